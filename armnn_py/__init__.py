@@ -1,0 +1,72 @@
+"""An ArmNN-style layer conformance suite for inference backends.
+
+The names here, and those of `armnn_py.layer_tests`, are the public interface: what is released stays.
+They load on first use, because pytest imports this package in every run on a machine that has it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+_EXPORTS = {
+    "backends.registry": ["create_factory", "register_backend"],
+    "conformance.case": ["Case"],
+    "conformance.case_files": ["load_cases", "save_cases"],
+    "conformance.result": ["LayerTestResult"],
+    "conformance.runner": ["run_case"],
+    "core.conventions": ["CastRounding", "Conventions", "NanInMax", "QuantizeTies"],
+    "core.data_types": ["DataLayout", "DataType"],
+    "core.descriptor": ["Descriptor"],
+    "core.errors": [
+        "ArmnnError",
+        "BackendError",
+        "BackendUnavailableError",
+        "InvalidArgumentError",
+        "MemoryValidationError",
+        "UnsupportedLayerError",
+    ],
+    "core.factory": ["ArrayWorkloadFactory", "LayerSupport", "WorkloadFactory"],
+    "core.handles": ["MemoryManager", "TensorHandle", "TensorHandleFactory"],
+    "core.layer_type": ["LayerType"],
+    "core.tensor_info": ["TensorInfo", "WorkloadInfo"],
+    "core.workload": ["QueueDescriptor", "Workload"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if TYPE_CHECKING:
+    from armnn_py.backends.registry import create_factory, register_backend
+    from armnn_py.conformance.case import Case
+    from armnn_py.conformance.case_files import load_cases, save_cases
+    from armnn_py.conformance.result import LayerTestResult
+    from armnn_py.conformance.runner import run_case
+    from armnn_py.core.conventions import CastRounding, Conventions, NanInMax, QuantizeTies
+    from armnn_py.core.data_types import DataLayout, DataType
+    from armnn_py.core.descriptor import Descriptor
+    from armnn_py.core.errors import *
+    from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport, WorkloadFactory
+    from armnn_py.core.handles import MemoryManager, TensorHandle, TensorHandleFactory
+    from armnn_py.core.layer_type import LayerType
+    from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+    from armnn_py.core.workload import QueueDescriptor, Workload
+    from armnn_py.layers.cast import *
+    from armnn_py.layers.pooling import *
+    from armnn_py.layers.quantize import *
+
+
+def _layer_names() -> dict[str, Any]:
+    return dict(import_module("armnn_py.layers").public_names())
+
+
+def __dir__() -> list[str]:
+    return sorted([*_MODULE_OF, *_layer_names()])
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return __dir__()
+    if name in _MODULE_OF:
+        globals()[name] = getattr(import_module(f"armnn_py.{_MODULE_OF[name]}"), name)
+    elif name[:1].isupper():
+        globals().update(_layer_names())
+    if name not in globals():
+        raise AttributeError(f"module 'armnn_py' has no attribute {name!r}")
+    return globals()[name]

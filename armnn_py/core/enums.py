@@ -1,0 +1,24 @@
+"""The base of all enumerations here."""
+
+from enum import StrEnum
+from typing import Any, Self
+
+from armnn_py.core.errors import unknown_name
+
+
+class NamedEnum(StrEnum):
+    """A member's value is its ArmNN spelling, and `Enum("name")` finds it in any letter case."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self:
+        for member in cls:
+            if member.lower() == str(value).strip().lower():
+                return member
+        raise unknown_name(cls.__name__, value, cls)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}.{self}"

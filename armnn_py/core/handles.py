@@ -1,0 +1,107 @@
+"""Tensor handles, and the memory behind them."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from armnn_py.core.data_types import Array
+from armnn_py.core.errors import InvalidArgumentError, MemoryValidationError
+from armnn_py.core.tensor_info import TensorInfo
+
+
+class MemoryManager:
+    """Hands out a device's buffers, and hands the released ones out again."""
+
+    def __init__(self, allocate: Callable[[int], Any]) -> None:
+        self._allocate = allocate
+        self._idle: defaultdict[int, list[Any]] = defaultdict(list)
+
+    def acquire(self, num_bytes: int) -> Any:
+        idle = self._idle.get(num_bytes)
+        return idle.pop() if idle else self._allocate(num_bytes)
+
+    def release(self, buffer: Any, num_bytes: int) -> None:
+        self._idle[num_bytes].append(buffer)
+
+    def clear(self) -> None:
+        """Give the idle buffers back to the device."""
+        self._idle.clear()
+
+
+class TensorHandle(ABC):
+    """One tensor's memory on a backend. A subclass says how to copy in and out."""
+
+    def __init__(self, info: TensorInfo, memory_manager: MemoryManager) -> None:
+        self.info = info
+        self._memory_manager = memory_manager
+        self._buffer: Any = None
+
+    @property
+    def buffer(self) -> Any:
+        """The backend's own object for this memory."""
+        if self._buffer is None:
+            raise MemoryValidationError(f"the handle of {self.info} is not allocated: call allocate() first")
+        return self._buffer
+
+    def allocate(self) -> None:
+        if self._buffer is None:
+            self._buffer = self._memory_manager.acquire(self.info.num_bytes)
+
+    def release(self) -> None:
+        """Let another handle have this memory."""
+        if self._buffer is not None:
+            self._memory_manager.release(self._buffer, self.info.num_bytes)
+            self._buffer = None
+
+    def write(self, array: Array) -> None:
+        """Copy stored values in. Nothing is converted: the type and the shape must be the tensor's."""
+        if misfit := self.info.misfit(array):
+            raise InvalidArgumentError(f"the array written to {self.info} {misfit}")
+        self.copy_in(np.asarray(array, order="C"))
+
+    def read(self) -> Array:
+        """A copy of the stored values."""
+        array = np.empty(self.info.shape, self.info.data_type.dtype)
+        self.copy_out(array)
+        return array
+
+    @abstractmethod
+    def copy_in(self, array: Array) -> None:
+        """Fill `self.buffer` from a contiguous array of the right size."""
+
+    @abstractmethod
+    def copy_out(self, array: Array) -> None:
+        """Fill a contiguous array of the right size from `self.buffer`."""
+
+
+class HostTensorHandle(TensorHandle):
+    """A tensor in ordinary memory."""
+
+    @property
+    def array(self) -> Array:
+        """The memory itself, not a copy."""
+        return np.ndarray(self.info.shape, self.info.data_type.dtype, self.buffer)
+
+    def copy_in(self, array: Array) -> None:
+        self.array[...] = array
+
+    def copy_out(self, array: Array) -> None:
+        array[...] = self.array
+
+
+class TensorHandleFactory:
+    """Makes one kind of handle, all drawing on one memory manager. By default, in ordinary memory."""
+
+    def __init__(
+        self,
+        create_handle: Callable[[TensorInfo, MemoryManager], TensorHandle] = HostTensorHandle,
+        allocate: Callable[[int], Any] = lambda num_bytes: np.empty(num_bytes, np.uint8),
+    ) -> None:
+        self._create_handle = create_handle
+        self.memory_manager = MemoryManager(allocate)
+
+    def create_tensor_handle(self, info: TensorInfo) -> TensorHandle:
+        return self._create_handle(info, self.memory_manager)

@@ -1,0 +1,44 @@
+"""A workload: one layer, bound to its tensors, ready to run."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.handles import TensorHandle
+from armnn_py.core.tensor_info import WorkloadInfo
+
+
+@dataclass(frozen=True)
+class QueueDescriptor:
+    """A layer's descriptor, with the handles that it reads and writes."""
+
+    parameters: Descriptor
+    inputs: tuple[TensorHandle, ...]
+    outputs: tuple[TensorHandle, ...]
+
+    def validate(self, info: WorkloadInfo) -> None:
+        self.parameters.validate(info)
+        for side, handles, infos in (
+            ("inputs", self.inputs, info.input_infos),
+            ("outputs", self.outputs, info.output_infos),
+        ):
+            held = tuple(handle.info for handle in handles)
+            if held != infos:
+                raise InvalidArgumentError(
+                    f"QueueDescriptor: the handles in {side} hold [{', '.join(map(str, held))}], "
+                    f"but the WorkloadInfo says [{', '.join(map(str, infos))}]"
+                )
+
+
+class Workload(ABC):
+    """As in ArmNN, it is made before its handles are allocated, and making it validates the layer."""
+
+    def __init__(self, queue: QueueDescriptor, info: WorkloadInfo) -> None:
+        queue.validate(info)
+        self.queue = queue
+        self.info = info
+
+    @abstractmethod
+    def execute(self) -> None:
+        """Compute the outputs from what the inputs hold now, and return when that is done."""

@@ -1,0 +1,36 @@
+"""The geometry of a window that slides along one axis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from armnn_py.core.data_types import Array
+
+__all__: list[str] = []
+
+
+class Window(NamedTuple):
+    axis: int
+    extent: int
+    """Of the input."""
+    size: int
+    stride: int
+    pad_before: int
+    pad_after: int
+    positions: int
+    """The extent of the output."""
+
+    def padded_spans(self) -> tuple[Array, Array]:
+        """Where each position begins and ends, in input indices: padding included, any overhang not."""
+        begin = np.arange(self.positions) * self.stride - self.pad_before
+        return begin, np.minimum(begin + self.size, self.extent + self.pad_after)
+
+    def spans(self) -> tuple[Array, Array]:
+        """Where the real elements under each position begin and end."""
+        begin, end = self.padded_spans()
+        return np.minimum(np.maximum(begin, 0), self.extent), np.minimum(np.maximum(end, 0), self.extent)
+
+    @property
+    def growth(self) -> float:
+        """Reducing axes in rising order of this keeps every intermediate no larger than input or output."""
+        return self.positions / self.extent

@@ -1,0 +1,49 @@
+"""Cast and the four conversions."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from armnn_py.core.conventions import CastRounding, Conventions
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.cast import CASTS, saturates
+from armnn_py.reference import reference_for
+from armnn_py.reference.expectation import Expectation, exactly
+from armnn_py.reference.rounding import round_half_away, to_float, to_float64, to_integer
+
+TO_WHOLE: dict[CastRounding, Callable[[Array], Array]] = {
+    CastRounding.TowardZero: np.trunc,
+    CastRounding.HalfAway: round_half_away,
+    CastRounding.HalfEven: np.rint,
+    CastRounding.Floor: np.floor,
+}
+
+
+@reference_for(*CASTS)
+def cast(
+    descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    (stored,) = inputs
+    source, target = info.input_infos[0].data_type, info.output_infos[0].data_type
+    lowest, highest = target.limits
+
+    if target is DataType.Boolean:
+        return [exactly(to_float64(stored) != 0)]
+
+    if target.is_float:
+        real = to_float64(stored)
+        if saturates(descriptor):
+            real = np.where(np.isfinite(real), np.clip(real, lowest, highest), real)
+        return [exactly(to_float(real, target))]
+
+    if source.is_float:
+        whole = TO_WHOLE[conventions.cast_rounding](to_float64(stored))
+        value, undefined = to_integer(whole, target), np.isnan(whole)
+        out_of_range = (whole < float(lowest)) | (whole >= float(highest + 1))
+    else:
+        whole = stored.astype(np.int64)  # float64 would lose the large ones
+        value, undefined = np.clip(whole, lowest, highest).astype(target.dtype), np.False_
+        out_of_range = value != whole
+    return [exactly(value, undefined if conventions.cast_saturates else undefined | out_of_range)]

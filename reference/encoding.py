@@ -1,0 +1,103 @@
+"""From stored values to real numbers, and from a real result with an error bound back to stored values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, QuantizeTies
+from armnn_py.core.data_types import Array
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.reference.expectation import NOWHERE, AcceptedRange, Expectation, Mask
+from armnn_py.reference.rounding import (
+    FLOAT32,
+    FORMATS,
+    is_power_of_two,
+    round_half_away,
+    to_float,
+    to_float64,
+    to_integer,
+)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """How far a correct backend's result may be from the real one, before it is stored."""
+
+    error: Array | float = 0.0
+    exact: Mask = NOWHERE
+    """No step so far can round, so a quantized output must follow the declared tie rule."""
+    unspecified: Mask = NOWHERE
+    nan_passes: Mask = NOWHERE
+    """NaN passes as well as the value."""
+    integer_step: Array | float | None = None
+    """What one unit of an integer kernel's accumulator is worth, where such a kernel could exist."""
+
+
+def decode(stored: Array, info: TensorInfo) -> Array:
+    """The real numbers that a tensor stands for, in float64."""
+    values = to_float64(stored)
+    return (values - info.offset) * info.scale_array if info.data_type.is_quantized else values
+
+
+def decoding_bound(info: TensorInfo) -> Bound:
+    """The bound of a result that is one of this input's own values."""
+    if not info.data_type.is_quantized:
+        return Bound(exact=np.True_)
+    scale = info.scale_array.astype(np.float64)
+    # Kernels often fold the input offset into one constant, which takes three more roundings.
+    error = 3 * FLOAT32.unit_roundoff * abs(info.offset) * scale
+    return Bound(error, exact=is_power_of_two(scale), integer_step=scale)
+
+
+def encode(real: Array, info: TensorInfo, conventions: Conventions, bound: Callable[[], Bound]) -> Expectation:
+    """Store a layer's real result in a float or quantized output."""
+    if not info.data_type.is_quantized:
+        return Expectation(to_float(real, info.data_type), lambda: _float_range(real, info, conventions, bound()))
+    # The division is ArmNN's, in float32. The range allows for any other.
+    steps = (real / info.scale_array).astype(np.float32).astype(np.float64)
+    value = to_integer(_round_ties(steps, conventions) + info.offset, info.data_type)
+    return Expectation(value, lambda: _quantized_range(real, info, conventions, bound()))
+
+
+def _round_ties(steps: Array, conventions: Conventions) -> Array:
+    return np.rint(steps) if conventions.quantize_ties is QuantizeTies.HalfEven else round_half_away(steps)
+
+
+def _float_range(real: Array, info: TensorInfo, conventions: Conventions, bound: Bound) -> AcceptedRange:
+    error = np.where(np.isfinite(real), bound.error, 0.0)
+    low, high = real - error, real + error
+    target = FORMATS[info.data_type]
+    if conventions.flush_subnormals:
+        low = np.where((low > 0) & (low < target.smallest_normal), 0.0, low)
+        high = np.where((high < 0) & (high > -target.smallest_normal), 0.0, high)
+    # Arithmetic may give a zero either sign.
+    rounds_to_zero = target.smallest_subnormal / 2
+    low = np.where(np.abs(low) <= rounds_to_zero, -0.0, low)
+    high = np.where(np.abs(high) <= rounds_to_zero, 0.0, high)
+    nan_passes = np.isnan(real) | bound.nan_passes
+    return AcceptedRange(to_float(low, info.data_type), to_float(high, info.data_type), nan_passes, bound.unspecified)
+
+
+def _quantized_range(real: Array, info: TensorInfo, conventions: Conventions, bound: Bound) -> AcceptedRange:
+    scale = info.scale_array.astype(np.float64)
+    steps = np.clip(real / scale, -(2.0**40), 2.0**40)  # far past saturation, but finite
+    target = steps + info.offset
+    exact = bound.exact & is_power_of_two(scale) & (target.astype(np.float32) == target)
+    error = bound.error
+    if conventions.flush_subnormals:
+        exact = exact & ((real == 0) | (np.abs(real) >= FLOAT32.smallest_normal))
+        error = error + FLOAT32.smallest_normal
+    slack = np.where(exact, 0.0, error / scale + (3 * np.abs(steps) + np.abs(target)) * FLOAT32.unit_roundoff)
+
+    follows_tie_rule = exact & (conventions.quantize_ties is not QuantizeTies.Either)
+    if conventions.fixed_point_requantization and bound.integer_step is not None:
+        right_shift = -np.frexp(bound.integer_step / scale)[1]
+        slack = slack + np.where(right_shift >= 1, 2.0 ** -(right_shift + 1), 0.0)
+        follows_tie_rule = NOWHERE
+
+    by_rule = _round_ties(steps, conventions) + info.offset
+    low = np.where(follows_tie_rule, by_rule, np.ceil(target - 0.5 - slack))
+    high = np.where(follows_tie_rule, by_rule, np.floor(target + 0.5 + slack))
+    unspecified = np.isnan(real) | bound.unspecified
+    return AcceptedRange(to_integer(low, info.data_type), to_integer(high, info.data_type), NOWHERE, unspecified)

@@ -1,0 +1,75 @@
+"""What the reference says of one output: a value, and the range that passes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, bits_of
+
+Mask = Array | np.bool_
+NOWHERE = np.False_
+
+
+def is_float(stored: Array) -> bool:
+    return stored.dtype.kind not in "iub"
+
+
+def is_nan(stored: Array) -> Mask:
+    if not is_float(stored):
+        return NOWHERE
+    infinity = bits_of(np.array(np.inf, stored.dtype))
+    return np.asarray(bits_of(stored) << 1 > infinity << 1)
+
+
+def ordinal(stored: Array) -> Array:
+    """Integers in the order of the values, one apart for neighbours, with -0 just below +0."""
+    if stored.dtype == np.bool_:
+        return np.asarray(bits_of(stored) != 0).view(np.int8)  # any non-zero byte is true
+    if not is_float(stored):
+        return stored
+    signed = stored.view(f"i{stored.itemsize}")
+    return np.asarray(np.where(signed < 0, signed ^ np.iinfo(signed.dtype).max, signed))
+
+
+@dataclass(frozen=True)
+class AcceptedRange:
+    """An element passes if it lies from `low` to `high`, in the order of `ordinal`.
+
+    Where only NaN passes, both are NaN. The masks broadcast against the tensor.
+    """
+
+    low: Array
+    high: Array
+    nan_passes: Mask = NOWHERE
+    unspecified: Mask = NOWHERE
+
+    @cached_property
+    def _ordinals(self) -> tuple[Array, Array]:
+        return ordinal(self.low), ordinal(self.high)
+
+    def contains(self, actual: Array) -> Array:
+        low, high = self._ordinals
+        position = ordinal(actual)
+        inside = (low <= position) & (position <= high)
+        return np.asarray(inside | (is_nan(actual) & self.nan_passes) | self.unspecified)
+
+
+class Expectation:
+    """The range is worked out only when asked for, since running a layer needs just the value."""
+
+    def __init__(self, value: Array, find_range: Callable[[], AcceptedRange]) -> None:
+        self.value = np.asarray(value)
+        self._find_range = find_range
+
+    @cached_property
+    def accepted(self) -> AcceptedRange:
+        with np.errstate(all="ignore"):
+            return self._find_range()
+
+
+def exactly(value: Array, unspecified: Mask = NOWHERE) -> Expectation:
+    """These very bits, the sign of zero included. Any NaN meets a NaN."""
+    value = np.asarray(value)
+    return Expectation(value, lambda: AcceptedRange(value, value, is_nan(value), unspecified))

@@ -1,0 +1,135 @@
+"""Pooling2d and Pooling3d."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, NanInMax
+from armnn_py.core.data_types import Array
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.pooling import (
+    PaddingMethod,
+    Pooling2dDescriptor,
+    Pooling3dDescriptor,
+    PoolingAlgorithm,
+    PoolingDescriptor,
+)
+from armnn_py.layers.window import Window
+from armnn_py.reference import reference_for, sums
+from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
+from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.rounding import FORMATS, is_power_of_two, to_float64
+from armnn_py.reference.windows import reduce_windows, volumes
+
+
+@reference_for(Pooling2dDescriptor, Pooling3dDescriptor)
+def pooling(
+    descriptor: PoolingDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    pool = _Pool(descriptor, inputs[0], info, conventions)
+    if descriptor.pool_type is PoolingAlgorithm.Max:
+        return [pool.maximum()]
+    return [pool.average() if descriptor.pool_type is PoolingAlgorithm.Average else pool.root_mean_square()]
+
+
+class _Pool:
+    def __init__(
+        self, descriptor: PoolingDescriptor, stored: Array, info: WorkloadInfo, conventions: Conventions
+    ) -> None:
+        (self.source,), (self.target,) = info.input_infos, info.output_infos
+        self.stored = stored
+        self.conventions = conventions
+        self.windows = descriptor.windows(stored.shape)
+        self.terms = volumes(self.windows, stored.ndim, Window.spans)
+        counts_padding = descriptor.padding_method is PaddingMethod.IgnoreValue
+        counted = volumes(self.windows, stored.ndim, Window.padded_spans) if counts_padding else self.terms
+        self.divisor = np.maximum(counted, 1)  # an empty window then gives 0
+        self.quantized = self.source.data_type.is_quantized
+        self.accumulator = FORMATS[conventions.accumulator]
+
+    def maximum(self) -> Expectation:
+        values = to_float64(self.stored) + 0.0  # the addition quiets signalling NaNs, which fmax may return
+        rule = self.conventions.nan_in_max
+        operation = np.maximum if rule is NanInMax.Propagate else np.fmax
+        largest = reduce_windows(values, self.windows, operation, -np.inf)
+        real = np.where(self.terms > 0, decode(largest, self.source), 0.0)
+
+        def bound() -> Bound:
+            found = decoding_bound(self.source)
+            if self.quantized:
+                return found
+            if (nan := np.isnan(values)).any():
+                nans = self._sum(nan)
+                # To ignore every element of a window leaves the starting value: -inf, or the first NaN.
+                nan_passes = (nans > 0) & ((nans == self.terms) | (rule is not NanInMax.Ignore))
+                found = replace(found, nan_passes=nan_passes)
+            if self.conventions.flush_subnormals:
+                # Subnormals then compare equal, so any of them may win.
+                smallest = FORMATS[self.source.data_type].smallest_normal
+                tiny = (np.abs(real) < smallest) & (self._sum((values != 0) & (np.abs(values) < smallest)) > 0)
+                found = replace(found, error=np.where(tiny, np.abs(real) + smallest, 0.0))
+            return found
+
+        return encode(real, self.target, self.conventions, bound)
+
+    def average(self) -> Expectation:
+        steps, unit = self._steps()
+        real = self._sum(steps) * unit / self.divisor
+
+        def bound() -> Bound:
+            # A quantized kernel may sum stored values and subtract the offset afterwards.
+            sizes = np.abs(to_float64(self.stored)) + abs(self.source.offset) if self.quantized else np.abs(steps)
+            found = self._mean_bound(sizes, unit, real)
+            exact = found.exact & is_power_of_two(unit)
+            return replace(found, exact=exact, integer_step=unit / self.divisor if self.quantized else None)
+
+        return encode(real, self.target, self.conventions, bound)
+
+    def root_mean_square(self) -> Expectation:
+        steps, unit = self._steps()
+        squares = steps * steps
+        mean = self._sum(squares) * unit**2 / self.divisor
+        real = np.sqrt(mean)
+
+        def bound() -> Bound:
+            found = self._mean_bound(squares, unit**2, mean, power=2)
+            above, below = np.sqrt(mean + found.error), np.sqrt(np.maximum(mean - found.error, 0))
+            error = np.maximum(above - real, real - below) + sums.SQRT_ULPS * self.accumulator.ulp(above)
+            return Bound(
+                np.where(self.terms > 0, error, 0.0),
+                unspecified=found.unspecified,
+                integer_step=unit if self.quantized else None,
+            )
+
+        return encode(real, self.target, self.conventions, bound)
+
+    def _steps(self) -> tuple[Array, float]:
+        """The input as multiples of a unit. Whole multiples sum without error in float64."""
+        values = to_float64(self.stored)
+        if self.quantized:
+            values -= self.source.offset
+        return values, self.source.scale if self.quantized else 1.0
+
+    def _sum(self, values: Array) -> Array:
+        return reduce_windows(values, self.windows, np.add, 0.0)
+
+    def _mean_bound(self, sizes: Array, unit: float, mean: Array, power: int = 1) -> Bound:
+        """The bound of a mean whose terms are as large as `sizes` units."""
+        conventions = self.conventions
+        if not (finite := np.isfinite(sizes)).all():
+            sizes = np.where(finite, sizes, 0.0)  # such a term decides the result, whatever the rest rounds to
+        magnitude = self._sum(sizes)
+        sum_error = sums.rounding_error(magnitude * unit, self.terms, conventions)
+        error = sum_error / self.divisor + sums.underflow_error(self.terms, conventions)
+        if conventions.flush_subnormals and not self.quantized:
+            error += FORMATS[self.source.data_type].smallest_normal ** power
+
+        # A kernel may divide each term, or each axis, before it adds. Only a power of two keeps that exact.
+        exact = is_power_of_two(self.divisor) & sums.holds_exactly(magnitude, conventions)
+        exact &= unit / self.divisor >= self.accumulator.smallest_normal
+        if exact.any() and not self.quantized:
+            exact &= self._sum(sizes != np.rint(sizes)) == 0
+        error = np.where(exact, 0.0, error) + sums.DIVIDE_ULPS * self.accumulator.ulp(mean)
+        overflows = sums.may_overflow(magnitude * unit + np.where(exact, 0.0, sum_error), conventions)
+        return Bound(np.where(magnitude > 0, error, 0.0), exact, overflows)

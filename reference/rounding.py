@@ -1,0 +1,85 @@
+"""Rounding, done here so that the truth does not depend on any library's casts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, DataType
+
+_FLOAT64_EXPONENT = np.uint64(0x7FF << 52)
+
+
+@dataclass(frozen=True)
+class FloatFormat:
+    fraction_bits: int
+    max_exponent: int
+
+    @property
+    def epsilon(self) -> float:
+        return 2.0**-self.fraction_bits
+
+    @property
+    def unit_roundoff(self) -> float:
+        return self.epsilon / 2
+
+    @property
+    def smallest_normal(self) -> float:
+        return 2.0 ** (1 - self.max_exponent)
+
+    @property
+    def smallest_subnormal(self) -> float:
+        return self.smallest_normal * self.epsilon
+
+    @property
+    def largest(self) -> float:
+        return (2 - self.epsilon) * 2.0**self.max_exponent
+
+    def ulp(self, real: Array) -> Array:
+        """The gap between this format's values around each float64."""
+        binade = (np.asarray(real).view(np.uint64) & _FLOAT64_EXPONENT).view(np.float64)
+        gap: Array = np.minimum(np.maximum(binade, self.smallest_normal), 2.0**self.max_exponent)
+        return gap * self.epsilon
+
+
+FORMATS = {
+    DataType.Float32: FloatFormat(23, 127),
+    DataType.Float16: FloatFormat(10, 15),
+    DataType.BFloat16: FloatFormat(7, 127),
+}
+FLOAT32 = FORMATS[DataType.Float32]
+
+
+def round_half_away(real: Array) -> Array:
+    whole = np.trunc(real)
+    return np.where(np.abs(real - whole) >= 0.5, whole + np.sign(real), whole)
+
+
+@np.errstate(all="ignore")
+def to_float(real: Array, data_type: DataType) -> Array:
+    """Round float64 once, to nearest with ties to even. What is too large becomes infinite."""
+    target = FORMATS[data_type]
+    ulp = target.ulp(real)
+    rounded = np.rint(real / ulp) * ulp
+    # Each value is now representable or out of range, so the casts below have nothing left to round.
+    return np.asarray(rounded).astype(np.float32).astype(data_type.dtype, copy=False)
+
+
+def to_integer(whole: Array, data_type: DataType) -> Array:
+    """Store whole float64 values, saturating. NaN becomes 0."""
+    lowest, highest = data_type.limits
+    too_high = whole >= float(highest)  # float64 cannot hold the highest Signed64, so it is put in afterwards
+    inside = np.where(too_high | np.isnan(whole), 0.0, np.maximum(whole, float(lowest)))
+    return np.where(too_high, data_type.dtype.type(highest), inside.astype(data_type.dtype))
+
+
+@np.errstate(invalid="ignore")  # widening a signalling NaN
+def to_float64(stored: Array) -> Array:
+    """Exact, except for Signed64 beyond 2**53, which is rounded to odd so that it can be rounded again."""
+    if stored.dtype == np.int64:
+        odd = (stored & ~0x7FF) | np.where(stored & 0x7FF, 0x800, 0)
+        stored = np.where((stored > 2**53) | (stored < -(2**53)), odd, stored)
+    return stored.astype(np.float64)
+
+
+def is_power_of_two(real: Array | float) -> Array:
+    return np.asarray(np.frexp(real)[0] == 0.5)

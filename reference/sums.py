@@ -1,0 +1,33 @@
+"""The error of a sum that is taken in any order, with or without fused multiply-add."""
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array
+from armnn_py.reference.rounding import FORMATS
+
+# OpenCL's allowances in ulps. Multiplying by a reciprocal stays within the first.
+DIVIDE_ULPS = 2.5
+SQRT_ULPS = 3.0
+
+
+def rounding_error(magnitude: Array, terms: Array, conventions: Conventions) -> Array:
+    """For `terms` terms whose absolute values add up to `magnitude`."""
+    roundoff = FORMATS[conventions.accumulator].unit_roundoff
+    growth = np.expm1(np.minimum((terms + 1) * np.log1p(roundoff), 500))  # finite, so that 0 times it is 0
+    return np.asarray(growth * magnitude)
+
+
+def underflow_error(terms: Array, conventions: Conventions) -> Array:
+    accumulator = FORMATS[conventions.accumulator]
+    lost = accumulator.smallest_normal if conventions.flush_subnormals else accumulator.smallest_subnormal
+    return (terms + 1) * lost
+
+
+def holds_exactly(magnitude: Array, conventions: Conventions) -> Array:
+    """Whether every partial sum of whole numbers fits the accumulator."""
+    return magnitude <= 1 / FORMATS[conventions.accumulator].unit_roundoff
+
+
+def may_overflow(magnitude: Array, conventions: Conventions) -> Array:
+    return magnitude > FORMATS[conventions.accumulator].largest
