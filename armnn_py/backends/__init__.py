@@ -1,0 +1,1 @@
+"""The registry, and the backends that ship with the library."""

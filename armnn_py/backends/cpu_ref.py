@@ -1,0 +1,20 @@
+"""The reference, as a backend."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py.core.data_types import Array
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.factory import ArrayWorkloadFactory
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.reference import evaluate
+
+
+class CpuRef(ArrayWorkloadFactory):
+    """Passing proves nothing about the layers' arithmetic, since this is what it is compared with."""
+
+    device = f"NumPy {np.__version__}"
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        return [expected.value for expected in evaluate(descriptor, inputs, info, self.conventions)]

@@ -1,0 +1,88 @@
+"""A context and queue, with kernels built on first use."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from typing import Any, TypeVar
+
+import numpy as np
+import pyopencl as cl
+
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.handles import MemoryManager, TensorHandle
+from armnn_py.core.tensor_info import TensorInfo
+
+# PoCL compiles a kernel again for every work-group size, so there is one, and kernels guard their bounds.
+GROUP_SIZE = 64
+
+
+class Device:
+    def __init__(self, device: cl.Device) -> None:
+        self.info = device
+        self.context = cl.Context([device])
+        self.queue = cl.CommandQueue(self.context)
+        self._programs: dict[str, cl.Program] = {}
+        self._kernels: dict[tuple[str, str], cl.Kernel] = {}
+        self._options = ["-cl-std=CL1.2", *(f"-D{data_type}={data_type.number}" for data_type in DataType)]
+        if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
+            self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+
+    def allocate(self, num_bytes: int) -> cl.Buffer:
+        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, num_bytes)
+
+    def upload(self, array: Array) -> cl.Buffer:
+        return cl.Buffer(self.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
+
+    def launch(self, file: str, name: str, work_items: int, *arguments: Any) -> None:
+        """Enqueue a kernel. An int is passed as `long`, a float as `float`, a DataType as its `int`."""
+        if (file, name) not in self._kernels:
+            self._kernels[file, name] = cl.Kernel(self._program(file), name)
+        groups = -(-work_items // GROUP_SIZE)
+        self._kernels[file, name](self.queue, (groups * GROUP_SIZE,), (GROUP_SIZE,), *map(_argument, arguments))
+
+    def _program(self, file: str) -> cl.Program:
+        if file not in self._programs:
+            folder = files(__package__)
+            source = "\n".join(folder.joinpath(f"{part}.cl").read_text("utf-8") for part in ("types", file))
+            with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):  # drivers chatter
+                self._programs[file] = cl.Program(self.context, source).build(self._options)
+        return self._programs[file]
+
+
+def _argument(value: Any) -> Any:
+    match value:
+        case DataType():
+            return np.int32(value.number)
+        case int():
+            return np.int64(value)
+        case float():
+            return np.float32(value)
+    return value
+
+
+class DeviceTensorHandle(TensorHandle):
+    def __init__(self, device: Device, info: TensorInfo, memory_manager: MemoryManager) -> None:
+        super().__init__(info, memory_manager)
+        self._queue = device.queue
+
+    def copy_in(self, array: Array) -> None:
+        cl.enqueue_copy(self._queue, self.buffer, array.reshape(-1).view(np.uint8))
+
+    def copy_out(self, array: Array) -> None:
+        cl.enqueue_copy(self._queue, array.reshape(-1).view(np.uint8), self.buffer)
+
+
+Launcher = Callable[[Device, Any, Sequence[TensorHandle], Sequence[TensorHandle]], None]
+_L = TypeVar("_L", bound=Launcher)
+LAUNCHERS: dict[type[Descriptor], Launcher] = {}
+
+
+def launches(*descriptors: type[Descriptor]) -> Callable[[_L], _L]:
+    """Marks the function that enqueues a layer's kernels, given its input and output handles."""
+
+    def register(function: _L) -> _L:
+        LAUNCHERS.update(dict.fromkeys(descriptors, function))
+        return function
+
+    return register

@@ -1,0 +1,49 @@
+"""The OpenCL workload factory."""
+
+from functools import partial
+
+import pyopencl as cl
+
+from armnn_py.backends.opencl.device import LAUNCHERS, Device, DeviceTensorHandle
+from armnn_py.backends.opencl.selection import describe, pick_device
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.discovery import modules_in
+from armnn_py.core.factory import LayerSupport, WorkloadFactory, require_support
+from armnn_py.core.handles import TensorHandleFactory
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.workload import QueueDescriptor, Workload
+
+
+class OpenCL(WorkloadFactory):
+    def __init__(self) -> None:
+        modules_in("armnn_py.backends.opencl")
+        self._device = device = Device(pick_device())
+        self._largest_buffer = device.info.max_mem_alloc_size
+        self.device = describe(device.info)
+        self.tensor_handle_factory = TensorHandleFactory(partial(DeviceTensorHandle, device), device.allocate)
+        has_subnormals = device.info.single_fp_config & cl.device_fp_config.DENORM
+        self.conventions = Conventions(flush_subnormals=not has_subnormals)
+
+    def is_layer_supported(self, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
+        if type(descriptor) not in LAUNCHERS:
+            return LayerSupport(False, f"there is no OpenCL kernel for {descriptor.layer_type}")
+        if any(tensor.num_bytes > self._largest_buffer for tensor in info.input_infos + info.output_infos):
+            return LayerSupport(False, f"the device's largest buffer is {self._largest_buffer} bytes")
+        return super().is_layer_supported(descriptor, info)
+
+    def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
+        workload = _OpenCLWorkload(self._device, queue, info)
+        require_support(self, queue.parameters, info)
+        return workload
+
+
+class _OpenCLWorkload(Workload):
+    def __init__(self, device: Device, queue: QueueDescriptor, info: WorkloadInfo) -> None:
+        super().__init__(queue, info)
+        self._device = device
+
+    def execute(self) -> None:
+        descriptor = self.queue.parameters
+        LAUNCHERS[type(descriptor)](self._device, descriptor, self.queue.inputs, self.queue.outputs)
+        self._device.queue.finish()

@@ -1,0 +1,67 @@
+"""Picks an OpenCL device that works."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+
+import pyopencl as cl
+
+from armnn_py.core.errors import BackendUnavailableError
+
+DEVICE_VARIABLE = "ARMNN_PY_OPENCL_DEVICE"
+_INSTALL_DRIVER = (
+    "install your GPU's OpenCL driver, or PoCL for the CPU "
+    "(`pip install pocl-binary-distribution` on Linux x86-64, or your system's pocl-opencl-icd)"
+)
+_INSTALL_LINKER = "install the system's linker and libgcc (`apt-get install binutils gcc`)"
+_TRIAL = """
+import sys, pyopencl as cl
+devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+queue = cl.CommandQueue(cl.Context([devices[int(sys.argv[1])]]))
+cl.Program(queue.context, "kernel void trial() {}").build().trial(queue, (1,), (1,)).wait()
+"""
+
+
+def describe(device: cl.Device) -> str:
+    return f"{device.name.strip()} ({device.platform.name.strip()} {device.driver_version})"
+
+
+def pick_device() -> cl.Device:
+    """By the variable (an index, `cpu`, `gpu` or part of a name), else the first GPU, else the first."""
+    try:
+        devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    except cl.Error:
+        devices = []
+    if not devices:
+        raise BackendUnavailableError(f"no OpenCL device: {_INSTALL_DRIVER}")
+
+    wanted = os.environ.get(DEVICE_VARIABLE, "").strip().lower()
+    matching = [device for index, device in enumerate(devices) if _matches(wanted, index, device)]
+    if not matching:
+        choices = "; ".join(f"{index}: {describe(device)}" for index, device in enumerate(devices))
+        raise BackendUnavailableError(f"{DEVICE_VARIABLE}={wanted} matches no device ({choices})")
+    device = min(matching, key=lambda device: not device.type & cl.device_type.GPU)
+    if "PoCL" in device.platform.version and device.type & cl.device_type.CPU:
+        _check_linker(devices.index(device))
+    return device
+
+
+def _matches(wanted: str, index: int, device: cl.Device) -> bool:
+    if wanted.isdecimal():
+        return int(wanted) == index
+    if wanted in ("cpu", "gpu"):
+        return bool(device.type & getattr(cl.device_type, wanted.upper()))
+    return wanted in describe(device).lower()
+
+
+@cache
+def _check_linker(index: int) -> None:
+    """PoCL aborts the process at the first launch if it cannot link, so another process tries first."""
+    if not shutil.which("ld"):  # a trial from PoCL's cache would not notice
+        raise BackendUnavailableError(f"PoCL finds no `ld`: {_INSTALL_LINKER}")
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, str(index)], capture_output=True, text=True)
+    if trial.returncode:
+        said = " ".join(trial.stderr.split())[-300:]
+        raise BackendUnavailableError(f"PoCL cannot run a kernel ({said}): {_INSTALL_LINKER}")

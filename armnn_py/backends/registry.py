@@ -1,0 +1,146 @@
+"""Finds a backend by its id, as `module:Class` or as `file.py:Class`, and starts it."""
+
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any, Literal, TypeVar
+
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, unknown_name
+from armnn_py.core.factory import WorkloadFactory
+
+ENTRY_POINT_GROUP = "armnn_py.backends"
+_F = TypeVar("_F", bound=type[WorkloadFactory])
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A backend that is known, but not started."""
+
+    id: str
+    name: str
+    """What selects it on a command line."""
+    load: Callable[[], Any]
+    origin: Literal["built-in", "adapter", "user"] = "user"
+
+    def start(self) -> WorkloadFactory:
+        try:
+            factory = _checked(self.load(), self.name)()
+        except BackendUnavailableError:
+            raise
+        except Exception as error:
+            raise BackendUnavailableError(f"{type(error).__name__}: {error}") from error
+        factory.backend_id = self.id
+        return factory
+
+
+def _ours(backend_id: str, path: str, origin: Literal["built-in", "adapter"]) -> Backend:
+    return Backend(backend_id, backend_id, partial(resolve_name, f"armnn_py.backends.{path}"), origin)
+
+
+_OURS = (
+    _ours("CpuRef", "cpu_ref:CpuRef", "built-in"),
+    _ours("OpenCL", "opencl.factory:OpenCL", "built-in"),
+)
+_ALIASES = {"gpuacc": "opencl"}
+_registered: dict[str, Backend] = {}
+
+
+def register_backend(factory_class: _F) -> _F:
+    """Make a factory class known by its `backend_id`, and part of every run that names no backend.
+
+    It can be used as a decorator. Registering an id again replaces the earlier class.
+    """
+    backend_id = _checked(factory_class, repr(factory_class)).backend_id
+    if backend_id.lower() in {*_ALIASES, *(backend.id.lower() for backend in _OURS)}:
+        raise InvalidArgumentError(f"the backend id {backend_id!r} belongs to a built-in backend")
+    _registered[backend_id.lower()] = Backend(backend_id, backend_id, lambda: factory_class)
+    return factory_class
+
+
+def create_factory(name: str) -> WorkloadFactory:
+    """Start a backend in this process. Raises BackendUnavailableError, with the reason, if it cannot."""
+    return find_backend(name).start()
+
+
+def known_backends() -> list[Backend]:
+    """Ours first. Where an id occurs twice, ours wins, then `register_backend`, then an entry point."""
+    known: dict[str, Backend] = {}
+    for backend in (*_OURS, *_registered.values(), *_installed()):
+        known.setdefault(backend.id.lower(), backend)
+    return list(known.values())
+
+
+def choose_backends(names: list[str] | tuple[str, ...]) -> list[Backend]:
+    """The named backends or, with none named, all but the adapters for other runtimes."""
+    if not names:
+        return [backend for backend in known_backends() if backend.origin != "adapter"]
+    chosen: dict[str, Backend] = {}
+    for backend in map(find_backend, names):
+        if chosen.setdefault(backend.id, backend).name != backend.name:
+            raise InvalidArgumentError(f"{chosen[backend.id].name} and {backend.name} share the id {backend.id}")
+    return list(chosen.values())
+
+
+def find_backend(name: str) -> Backend:
+    if ":" in name:
+        return Backend(_checked(_load_class(name), name).backend_id, name, partial(_load_class, name))
+    if name.endswith(".py"):
+        raise InvalidArgumentError(f"backend {name!r} needs its class too, as in {name}:MyFactory")
+    known = known_backends()
+    for backend in known:
+        if backend.id.lower() == _ALIASES.get(name.lower(), name.lower()):
+            return backend
+    raise unknown_name("backend", name, [backend.id for backend in known])
+
+
+@cache
+def _installed() -> list[Backend]:
+    return [Backend(point.name, point.name, point.load) for point in entry_points(group=ENTRY_POINT_GROUP)]
+
+
+def _checked(candidate: object, name: str) -> type[WorkloadFactory]:
+    if not (isinstance(candidate, type) and issubclass(candidate, WorkloadFactory)):
+        raise InvalidArgumentError(f"backend {name} is not a subclass of WorkloadFactory")
+    if inspect.isabstract(candidate):
+        raise InvalidArgumentError(f"backend {name} must define {', '.join(candidate.__abstractmethods__)}()")
+    return candidate
+
+
+def _load_class(name: str) -> object:
+    place, _, class_name = name.rpartition(":")
+    try:
+        module = _import_file(Path(place).resolve()) if place.endswith(".py") else _import_module(place)
+    except Exception as error:
+        raise InvalidArgumentError(f"backend {name}: {type(error).__name__}: {error}") from error
+    if not hasattr(module, class_name):
+        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
+        raise InvalidArgumentError(f"backend {name}: {unknown_name('class', class_name, classes)}")
+    return getattr(module, class_name)
+
+
+def _import_module(name: str) -> ModuleType:
+    if str(Path.cwd()) not in sys.path:  # a console script does not look there by itself
+        sys.path.append(str(Path.cwd()))
+    return import_module(name)
+
+
+@cache
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    sys.path.insert(0, str(path.parent))  # as for a script, so that it finds its neighbours
+    # A name of its own, since the file may be called `reference.py` or `numpy.py`.
+    spec = importlib.util.spec_from_file_location(f"_armnn_py_backend_{path.stem}", path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,1 @@
+"""Runs cases on backends, judges the results, and says what is wrong."""

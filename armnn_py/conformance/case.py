@@ -1,0 +1,61 @@
+"""A case: one layer with its inputs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Self
+
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.reference import evaluate
+from armnn_py.reference.expectation import Expectation
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    descriptor: Descriptor
+    info: WorkloadInfo
+    data: Sequence[Array] | Callable[[], Sequence[Array]] = field(repr=False)
+    """The inputs' stored values, or a function that makes them when they are needed."""
+    outputs: Sequence[Array] | None = field(default=None, repr=False)
+    """What someone else expects. It is checked against the reference, and never used to judge a backend."""
+
+    @property
+    def layer_type(self) -> LayerType:
+        return self.descriptor.layer_type
+
+    @property
+    def inputs(self) -> tuple[Array, ...]:
+        return _inputs(self)
+
+    def expectations(self, conventions: Conventions) -> Sequence[Expectation]:
+        return _expectations(self, conventions)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (self.name, self.descriptor, self.info, self.inputs, self.outputs)
+
+
+# Backends take turns at one case, so remembering the last saves the work without holding a catalogue's data.
+@lru_cache(maxsize=1)
+def _inputs(case: Case) -> tuple[Array, ...]:
+    case.descriptor.validate(case.info)
+    arrays = case.data() if callable(case.data) else case.data
+    if len(arrays) != len(case.info.input_infos):
+        raise InvalidArgumentError(f"{case.name}: has {len(arrays)} inputs, not {len(case.info.input_infos)}")
+    for index, (array, info) in enumerate(zip(arrays, case.info.input_infos, strict=True)):
+        if misfit := info.misfit(array):
+            raise InvalidArgumentError(f"{case.name}: input {index} {misfit}")
+    frozen = tuple(array.copy() for array in arrays)
+    for array in frozen:
+        array.flags.writeable = False
+    return frozen
+
+
+@lru_cache(maxsize=1)
+def _expectations(case: Case, conventions: Conventions) -> Sequence[Expectation]:
+    return evaluate(case.descriptor, case.inputs, case.info, conventions)

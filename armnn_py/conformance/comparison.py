@@ -1,0 +1,77 @@
+"""One output of a backend, held against the reference."""
+
+from dataclasses import dataclass
+from enum import auto
+from functools import cached_property
+
+import numpy as np
+
+from armnn_py.core.data_types import Array
+from armnn_py.core.enums import NamedEnum
+from armnn_py.reference.expectation import Expectation, is_float, is_nan, ordinal
+from armnn_py.reference.rounding import to_float64
+
+
+class Tolerance(NamedEnum):
+    strict = auto()
+    armnn = auto()
+    """Also pass what ArmNN's own loose rule passes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    actual: Array
+    expected: Expectation
+    tolerance: Tolerance = Tolerance.strict
+
+    @cached_property
+    def wrong(self) -> Array:
+        passes = self.expected.accepted.contains(self.actual)
+        if self.tolerance is Tolerance.armnn:
+            passes = passes | within_armnn_tolerance(self.actual, self.expected.value)
+        return np.asarray(~passes)
+
+    @cached_property
+    def wrong_count(self) -> int:
+        return int(np.count_nonzero(self.wrong))
+
+    @property
+    def unspecified_count(self) -> int:
+        unspecified = self.expected.accepted.unspecified
+        return int(np.count_nonzero(unspecified)) * (self.actual.size // unspecified.size)
+
+    @property
+    def zeros_would_pass(self) -> bool:
+        accepted = self.expected.accepted
+        corner = (0,) * self.actual.ndim  # nearly always settles it, without another pass over the tensor
+        if not (accepted.unspecified.any() or accepted.low[corner] <= 0 <= accepted.high[corner]):
+            return False
+        return bool(accepted.contains(np.zeros_like(self.actual)).all())
+
+    @cached_property
+    def steps_off(self) -> Array:
+        """For each wrong element, how many representable values it lies from the expected one."""
+        actual, expected = self.actual[self.wrong], self.expected.value[self.wrong]
+        low, high = np.sort([ordinal(actual), ordinal(expected)], axis=0).astype(np.int64).view(np.uint64)
+        return np.where(is_nan(actual) | is_nan(expected), np.inf, high - low)
+
+    def worst(self, count: int) -> list[tuple[int, ...]]:
+        """The indices of the wrong elements that are furthest off."""
+        chosen = np.flatnonzero(self.wrong)[np.argsort(-self.steps_off, kind="stable")[:count]]
+        return [tuple(map(int, np.unravel_index(flat, self.actual.shape))) for flat in chosen]
+
+
+@np.errstate(all="ignore")
+def within_armnn_tolerance(actual: Array, expected: Array) -> Array:
+    """±1 for integers; for floats 1% of the actual value, or 1e-6 next to zero.
+
+    In ArmNN an infinite actual value makes that 1% infinite too. Here it passes only against itself.
+    """
+    if actual.dtype == np.bool_:
+        return np.asarray(ordinal(actual) == ordinal(expected))
+    if not is_float(actual):
+        return np.asarray((actual == expected) | (np.maximum(actual, expected) - 1 == np.minimum(actual, expected)))
+    got, want = to_float64(actual), to_float64(expected)
+    allowance = np.where((got == 0) | (want == 0), 1e-6, 0.01 * np.abs(got))
+    close = np.isfinite(got) & (np.abs(got - want) <= allowance)
+    return np.asarray(close | (got == want) | (np.isnan(got) & np.isnan(want)))

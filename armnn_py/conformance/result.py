@@ -1,0 +1,97 @@
+"""The outcome of one case on one backend."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from armnn_py.conformance.case import Case
+from armnn_py.conformance.comparison import Comparison
+from armnn_py.conformance.description import describe_case, describe_mismatch
+from armnn_py.conformance.execution import Execution
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array, Shape
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LayerTestResult:
+    """The data and shapes are those of the first output that is wrong, or else of the first output."""
+
+    case: Case
+    backend_id: str
+    conventions: Conventions
+    execution: Execution
+    comparisons: tuple[Comparison, ...] = ()
+    problem: str = ""
+    """What went wrong, other than the values."""
+    peer_output: Array | None = None
+
+    @property
+    def supported(self) -> bool:
+        return self.execution.unsupported is None
+
+    @property
+    def passed(self) -> bool:
+        """False for an unsupported layer too, since nothing was checked."""
+        return self.supported and not self.problem and not any(each.wrong_count for each in self.comparisons)
+
+    @cached_property
+    def output_index(self) -> int:
+        return next((index for index, each in enumerate(self.comparisons) if each.wrong_count), 0)
+
+    @property
+    def actual_data(self) -> Array | None:
+        """None if the backend gave nothing."""
+        if self.comparisons:
+            return self.comparisons[self.output_index].actual
+        given = self.execution.runs[0] if self.execution.runs else ()
+        return given[0] if given and isinstance(given[0], np.ndarray) else None
+
+    @property
+    def expected_data(self) -> Array:
+        if self.peer_output is not None:
+            return self.peer_output
+        return self.case.expectations(self.conventions)[self.output_index].value
+
+    @property
+    def actual_shape(self) -> Shape | None:
+        return None if self.actual_data is None else self.actual_data.shape
+
+    @property
+    def expected_shape(self) -> Shape:
+        return self.case.info.output_infos[self.output_index].shape
+
+    @property
+    def zeros_would_pass(self) -> bool:
+        """Whether the case is too weak to tell a backend from one that writes only zeros."""
+        return bool(self.comparisons) and all(each.zeros_would_pass for each in self.comparisons)
+
+    @property
+    def headline(self) -> str:
+        """The verdict in a line."""
+        if not self.supported:
+            return f"unsupported: {self.execution.unsupported}"
+        if self.passed or self.problem:
+            return self.problem or "passed"
+        shown = self.comparisons[self.output_index]
+        return f"{shown.wrong_count} of {shown.actual.size} elements are wrong"
+
+    @property
+    def message(self) -> str:
+        """The verdict with everything needed to understand it."""
+        lines = [f"{self.backend_id}: {self.headline}", *describe_case(self.case, self.conventions)]
+        for index, comparison in enumerate(self.comparisons):
+            if comparison.wrong_count:
+                lines += describe_mismatch(index, comparison)
+        return "\n".join(lines)
+
+    def assert_passed(self) -> None:
+        __tracebackhide__ = True
+        if not self.passed:
+            raise AssertionError(self.message)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return f"<LayerTestResult of {self.case.name} on {self.backend_id}: {self.headline}>"
