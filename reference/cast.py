@@ -10,7 +10,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.cast import CASTS, saturates
 from armnn_py.reference import reference_for
-from armnn_py.reference.expectation import Expectation, exactly
+from armnn_py.reference.expectation import Expectation, Mask, exactly
 from armnn_py.reference.rounding import round_half_away, to_float, to_float64, to_integer
 
 TO_WHOLE: dict[CastRounding, Callable[[Array], Array]] = {
@@ -38,6 +38,7 @@ def cast(
             real = np.where(np.isfinite(real), np.clip(real, lowest, highest), real)
         return [exactly(to_float(real, target))]
 
+    undefined: Mask
     if source.is_float:
         whole = TO_WHOLE[conventions.cast_rounding](to_float64(stored))
         value, undefined = to_integer(whole, target), np.isnan(whole)

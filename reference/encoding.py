@@ -53,11 +53,11 @@ def decoding_bound(info: TensorInfo) -> Bound:
 def encode(real: Array, info: TensorInfo, conventions: Conventions, bound: Callable[[], Bound]) -> Expectation:
     """Store a layer's real result in a float or quantized output."""
     if not info.data_type.is_quantized:
-        return Expectation(to_float(real, info.data_type), lambda: _float_range(real, info, conventions, bound()))
+        return Expectation(to_float(real, info.data_type), lambda: _float_range(real, info, conventions, bound()), real)
     # The division is ArmNN's, in float32. The range allows for any other.
     steps = (real / info.scale_array).astype(np.float32).astype(np.float64)
     value = to_integer(_round_ties(steps, conventions) + info.offset, info.data_type)
-    return Expectation(value, lambda: _quantized_range(real, info, conventions, bound()))
+    return Expectation(value, lambda: _quantized_range(real, info, conventions, bound()), real)
 
 
 def _round_ties(steps: Array, conventions: Conventions) -> Array:

@@ -59,8 +59,10 @@ class AcceptedRange:
 class Expectation:
     """The range is worked out only when asked for, since running a layer needs just the value."""
 
-    def __init__(self, value: Array, find_range: Callable[[], AcceptedRange]) -> None:
+    def __init__(self, value: Array, find_range: Callable[[], AcceptedRange], real: Array | None = None) -> None:
         self.value = np.asarray(value)
+        self.real = real
+        """The result in float64 before it was stored, where it had to be rounded."""
         self._find_range = find_range
 
     @cached_property

@@ -19,7 +19,7 @@ from armnn_py.layers.window import Window
 from armnn_py.reference import reference_for, sums
 from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.expectation import Expectation
-from armnn_py.reference.rounding import FORMATS, is_power_of_two, to_float64
+from armnn_py.reference.rounding import FORMATS, is_power_of_two
 from armnn_py.reference.windows import reduce_windows, volumes
 
 
@@ -38,7 +38,7 @@ class _Pool:
         self, descriptor: PoolingDescriptor, stored: Array, info: WorkloadInfo, conventions: Conventions
     ) -> None:
         (self.source,), (self.target,) = info.input_infos, info.output_infos
-        self.stored = stored
+        self.values = stored.astype(np.float32, copy=False)  # exact for every type here, and reduced in float64
         self.conventions = conventions
         self.windows = descriptor.windows(stored.shape)
         self.terms = volumes(self.windows, stored.ndim, Window.spans)
@@ -46,10 +46,12 @@ class _Pool:
         counted = volumes(self.windows, stored.ndim, Window.padded_spans) if counts_padding else self.terms
         self.divisor = np.maximum(counted, 1)  # an empty window then gives 0
         self.quantized = self.source.data_type.is_quantized
+        # Sums are taken in whole steps of the input's scale, which float64 adds without error.
+        self.unit, self.offset = (self.source.scale, self.source.offset) if self.quantized else (1.0, 0)
         self.accumulator = FORMATS[conventions.accumulator]
 
     def maximum(self) -> Expectation:
-        values = to_float64(self.stored) + 0.0  # the addition quiets signalling NaNs, which fmax may return
+        values = self.values + 0.0  # the addition quiets signalling NaNs, which fmax may return
         rule = self.conventions.nan_in_max
         operation = np.maximum if rule is NanInMax.Propagate else np.fmax
         largest = reduce_windows(values, self.windows, operation, -np.inf)
@@ -74,21 +76,20 @@ class _Pool:
         return encode(real, self.target, self.conventions, bound)
 
     def average(self) -> Expectation:
-        steps, unit = self._steps()
-        real = self._sum(steps) * unit / self.divisor
+        unit = self.unit
+        real = (self._sum(self.values) - self.offset * self.terms) * unit / self.divisor
 
         def bound() -> Bound:
             # A quantized kernel may sum stored values and subtract the offset afterwards.
-            sizes = np.abs(to_float64(self.stored)) + abs(self.source.offset) if self.quantized else np.abs(steps)
-            found = self._mean_bound(sizes, unit, real)
+            found = self._mean_bound(np.abs(self.values) + abs(self.offset), unit, real)
             exact = found.exact & is_power_of_two(unit)
             return replace(found, exact=exact, integer_step=unit / self.divisor if self.quantized else None)
 
         return encode(real, self.target, self.conventions, bound)
 
     def root_mean_square(self) -> Expectation:
-        steps, unit = self._steps()
-        squares = steps * steps
+        unit = self.unit
+        squares = np.square(self.values - self.offset, dtype=np.float64)
         mean = self._sum(squares) * unit**2 / self.divisor
         real = np.sqrt(mean)
 
@@ -103,13 +104,6 @@ class _Pool:
             )
 
         return encode(real, self.target, self.conventions, bound)
-
-    def _steps(self) -> tuple[Array, float]:
-        """The input as multiples of a unit. Whole multiples sum without error in float64."""
-        values = to_float64(self.stored)
-        if self.quantized:
-            values -= self.source.offset
-        return values, self.source.scale if self.quantized else 1.0
 
     def _sum(self, values: Array) -> Array:
         return reduce_windows(values, self.windows, np.add, 0.0)

@@ -21,7 +21,7 @@ def rounding_error(magnitude: Array, terms: Array, conventions: Conventions) -> 
 def underflow_error(terms: Array, conventions: Conventions) -> Array:
     accumulator = FORMATS[conventions.accumulator]
     lost = accumulator.smallest_normal if conventions.flush_subnormals else accumulator.smallest_subnormal
-    return (terms + 1) * lost
+    return np.asarray((terms + 1) * lost)
 
 
 def holds_exactly(magnitude: Array, conventions: Conventions) -> Array:

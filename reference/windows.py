@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +12,15 @@ from armnn_py.layers.window import Window
 
 def reduce_windows(values: Array, windows: Sequence[Window], operation: np.ufunc, empty: float) -> Array:
     """Combine the real elements of each window in float64, starting from `empty`."""
-    for window in sorted(windows, key=lambda window: window.growth):
+    for window in sorted(windows, key=lambda window: window.grows):
         values = _reduce_axis(values, window, operation, empty)
     return values
 
 
 def _reduce_axis(values: Array, window: Window, operation: np.ufunc, empty: float) -> Array:
     axis, extent, size, stride, pad_before, _, positions = window
-    result = np.full((*values.shape[:axis], positions, *values.shape[axis + 1 :]), empty, np.float64)
-    leading = (slice(None),) * axis
+    result: Array = np.full((*values.shape[:axis], positions, *values.shape[axis + 1 :]), empty, np.float64)
+    leading: tuple[Any, ...] = (slice(None),) * axis
     if size > max(positions, 3):
         for position, (begin, end) in enumerate(zip(*window.spans(), strict=True)):
             under = values[(*leading, slice(begin, end))]

@@ -7,7 +7,9 @@ import numpy as np
 
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Comparison
-from armnn_py.conformance.description import describe_case, describe_mismatch
+from armnn_py.conformance.description import describe_case, describe_mismatch, indented
+from armnn_py.conformance.diagnosis import diagnose, inputs_behind_worst
+from armnn_py.conformance.diagnosis.evidence import Evidence, Finding
 from armnn_py.conformance.execution import Execution
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, Shape
@@ -66,6 +68,19 @@ class LayerTestResult:
         """Whether the case is too weak to tell a backend from one that writes only zeros."""
         return bool(self.comparisons) and all(each.zeros_would_pass for each in self.comparisons)
 
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What the backend appears to do, most telling first. Empty where the evidence supports nothing."""
+        return diagnose(self._evidence) if self._evidence else []
+
+    @cached_property
+    def _evidence(self) -> Evidence | None:
+        if not any(each.wrong_count for each in self.comparisons):
+            return None
+        conventions = self.conventions.resolve(self.case.layer_type, self.case.info.data_types)
+        runs = [outputs[self.output_index] for outputs in self.execution.runs]
+        return Evidence(self.case, conventions, self.output_index, self.comparisons[self.output_index], runs)
+
     @property
     def headline(self) -> str:
         """The verdict in a line."""
@@ -83,6 +98,9 @@ class LayerTestResult:
         for index, comparison in enumerate(self.comparisons):
             if comparison.wrong_count:
                 lines += describe_mismatch(index, comparison)
+        if self._evidence:
+            lines += indented(inputs_behind_worst(self._evidence))
+        lines += [f"  diagnosis: {finding.text}" for finding in self.findings]
         return "\n".join(lines)
 
     def assert_passed(self) -> None:

@@ -60,7 +60,7 @@ class DataType(NamedEnum):
         return np.iinfo(self.dtype).min, np.iinfo(self.dtype).max
 
 
-_STORAGE: dict[DataType, Any] = {
+_STORAGE: dict[DataType, type[Any]] = {
     DataType.Float16: np.float16,
     DataType.Float32: np.float32,
     DataType.QAsymmU8: np.uint8,

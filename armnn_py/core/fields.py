@@ -14,7 +14,7 @@ INT32 = np.iinfo(np.int32)
 def whole_number(name: str, value: Any, minimum: int = INT32.min, maximum: int = INT32.max) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
         raise InvalidArgumentError(f"{name} must be a whole number, not {value!r:.40}")
-    if not minimum <= value <= maximum:
+    if not minimum <= int(value) <= maximum:
         raise InvalidArgumentError(f"{name} must be from {minimum} to {maximum}, not {value!r:.40}")
     return int(value)
 

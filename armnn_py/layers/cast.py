@@ -59,7 +59,7 @@ CONVERSIONS: tuple[type[Descriptor], ...] = (
     ConvertFp32ToFp16Descriptor,
     ConvertFp16ToFp32Descriptor,
 )
-CASTS = (CastDescriptor, *CONVERSIONS)
+CASTS: tuple[type[Descriptor], ...] = (CastDescriptor, *CONVERSIONS)
 
 
 def saturates(descriptor: Descriptor) -> bool:

@@ -31,6 +31,6 @@ class Window(NamedTuple):
         return np.minimum(np.maximum(begin, 0), self.extent), np.minimum(np.maximum(end, 0), self.extent)
 
     @property
-    def growth(self) -> float:
-        """Reducing axes in rising order of this keeps every intermediate no larger than input or output."""
-        return self.positions / self.extent
+    def grows(self) -> bool:
+        """Reducing such axes last keeps every intermediate no larger than the input or the output."""
+        return self.positions > self.extent

@@ -30,7 +30,7 @@ def pooling(
 
     shape, step = list(source.info.shape), operation
     loaded = (source.buffer, source.info.data_type, source.info.offset)
-    for axis, extent, size, stride, pad_before, _, positions in sorted(windows, key=lambda window: window.growth):
+    for axis, extent, size, stride, pad_before, _, positions in sorted(windows, key=lambda window: window.grows):
         shape[axis] = positions
         count, inner = prod(shape), prod(shape[axis + 1 :])
         pooled = device.allocate(4 * count)

@@ -1,0 +1,33 @@
+"""Says what a wrong backend appears to do. Nothing here changes a verdict."""
+
+import numpy as np
+
+from armnn_py.conformance.case import Case
+from armnn_py.conformance.diagnosis import alternatives, patterns, roundings
+from armnn_py.conformance.diagnosis.evidence import Evidence, Finding
+from armnn_py.conformance.diagnosis.hints import Hints
+from armnn_py.conformance.diagnosis.pooling import PoolingHints
+from armnn_py.layers.pooling import PoolingDescriptor
+
+_MOST_FINDINGS = 5
+
+
+def hints_for(case: Case) -> Hints:
+    return PoolingHints(case) if isinstance(case.descriptor, PoolingDescriptor) else Hints(case)
+
+
+@np.errstate(all="ignore")
+def diagnose(evidence: Evidence) -> list[Finding]:
+    hints = hints_for(evidence.case)
+    found = list(patterns.never_written(evidence))
+    if not found:
+        found += alternatives.other_layers(evidence, hints)
+        found += roundings.other_roundings(evidence)
+        found += alternatives.other_conventions(evidence)
+        found += patterns.in_values(evidence, hints)
+    found += patterns.in_position(evidence, hints)
+    return sorted(found, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
+
+
+def inputs_behind_worst(evidence: Evidence) -> list[str]:
+    return hints_for(evidence.case).inputs_behind(evidence.comparison.worst(1)[0])

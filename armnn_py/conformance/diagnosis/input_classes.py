@@ -1,0 +1,32 @@
+"""Sorts a conversion's inputs by what makes them hard."""
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.reference.rounding import FORMATS, to_float64
+
+
+@np.errstate(all="ignore")
+def input_classes(stored: Array, source: DataType, target: DataType) -> dict[str, Array]:
+    """A mask for each class. Each element is in exactly one: the first that fits."""
+    real = to_float64(stored)
+    size = np.abs(real)
+    smallest = max((FORMATS[each].smallest_normal for each in (source, target) if each.is_float), default=0.0)
+    steps = size / FORMATS[target].ulp(real) if target.is_float else size
+    fraction = steps - np.floor(steps)
+    lowest, highest = map(float, target.limits)
+    tests = {
+        "NaN": np.isnan(real),
+        "infinite": np.isinf(real),
+        "zero": size == 0,
+        "overflowing": (real < lowest) | (real > highest),
+        "subnormal": size < smallest,
+        "tie": fraction == 0.5,
+        "exact": fraction == 0,
+        "inexact": np.True_,
+    }
+    classes, taken = {}, np.zeros(real.shape, bool)
+    for name, fits in tests.items():
+        classes[name] = fits & ~taken
+        taken |= fits
+    return classes

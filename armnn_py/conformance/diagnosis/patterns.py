@@ -1,0 +1,73 @@
+"""Looks at which elements are wrong, and at what they hold."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from armnn_py.conformance.description import number
+from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, LOCATES, Evidence, Finding
+from armnn_py.conformance.diagnosis.hints import Hints
+from armnn_py.conformance.execution import JUNK_BYTES, junk
+from armnn_py.core.data_types import bits_of
+
+_LONGEST_TAIL = 255
+
+
+def never_written(evidence: Evidence) -> Iterator[Finding]:
+    if len(evidence.runs) < len(JUNK_BYTES):
+        return
+    kept = [bits_of(run) == bits_of(junk(evidence.target, index)) for index, run in enumerate(evidence.runs)]
+    untouched = np.all(kept, axis=0)
+    if untouched.all():
+        yield Finding("output never written", EXPLAINS)
+    elif untouched[evidence.comparison.wrong].all():
+        detail = f"{np.count_nonzero(untouched)} of {untouched.size} output elements never written"
+        yield Finding("part of the output never written", EXPLAINS, detail)
+
+
+def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
+    comparison = evidence.comparison
+    wrong = comparison.wrong
+    for where, mask in hints.regions().items():
+        region = np.broadcast_to(mask, wrong.shape)
+        if region[wrong].all():
+            if evidence.is_no_accident(region.mean()):
+                yield Finding(f"wrong only {where}", LOCATES)
+            else:  # says little alone, but helps to group this case with others
+                yield Finding(f"wrong only {where}", DESCRIBES, f"all the errors are {where}")
+
+    actual, expected = comparison.actual[wrong], comparison.expected.value[wrong]
+    if len(actual) >= 3 and len({number(value) for value in np.unique(bits_of(actual))[:4].view(actual.dtype)}) == 1:
+        varied = len(np.unique(bits_of(expected))) > 1
+        yield Finding(f"every wrong element is {number(actual[0])}", LOCATES if varied else DESCRIBES)
+    if comparison.steps_off.max() == 1:
+        yield Finding("never more than one step off", DESCRIBES)
+
+
+def in_position(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
+    wrong = evidence.comparison.wrong
+    for axis, name in enumerate(hints.axis_names()):
+        extent = wrong.shape[axis]
+        hit = np.flatnonzero(wrong.any(axis=tuple(other for other in range(wrong.ndim) if other != axis)))
+        first, last = int(hit[0]), int(hit[-1])
+        if evidence.is_no_accident((extent - first) / extent):
+            if name == "batch":
+                yield Finding("wrong only after the first batch", LOCATES, f"wrong only for batch >= {first}")
+            else:
+                yield Finding(
+                    f"wrong only in the last {name}s", LOCATES, f"wrong only in the last {_some(extent - first, name)}"
+                )
+        elif evidence.is_no_accident((last + 1) / extent):
+            yield Finding(
+                f"wrong only at the start of the {name} axis",
+                DESCRIBES,
+                f"wrong only in the first {_some(last + 1, name)}",
+            )
+
+    tail = wrong.size - int(np.argmax(wrong.ravel()))
+    if not hints.axis_names() and tail <= _LONGEST_TAIL and evidence.is_no_accident(tail / wrong.size):
+        yield Finding("wrong only in the last elements", LOCATES, f"wrong only in the last {_some(tail, 'element')}")
+
+
+def _some(count: int, noun: str) -> str:
+    return noun if count == 1 else f"{count} {noun}s"

@@ -1,0 +1,77 @@
+"""What a run keeps of each check: plain data, so that it can travel between processes."""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+from enum import auto
+from typing import Self
+
+from armnn_py.conformance.diagnosis import hints_for
+from armnn_py.conformance.result import LayerTestResult
+from armnn_py.core.enums import NamedEnum
+
+
+class Outcome(NamedEnum):
+    passed = auto()
+    mismatch = auto()
+    error = auto()
+    unsupported = auto()
+    unavailable = auto()
+    """The backend was not named, and cannot start."""
+
+
+@dataclass
+class Record:
+    backend: str
+    layer: str
+    case: str
+    outcome: str = str(Outcome.error)
+    headline: str = ""
+    message: str = ""
+    command: str = ""
+    """It repeats this check alone."""
+    findings: list[tuple[str, float]] = field(default_factory=list)
+    """Each cause, with its weight."""
+    traits: dict[str, str] = field(default_factory=dict)
+    unspecified: int = 0
+    zeros_would_pass: bool = False
+    device: str = ""
+    conventions: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome in (Outcome.mismatch, Outcome.error)
+
+    @property
+    def checked(self) -> bool:
+        return self.outcome not in (Outcome.unsupported, Outcome.unavailable)
+
+    def fill(self, result: LayerTestResult) -> Self:
+        self.traits = hints_for(result.case).traits()
+        self.headline = result.headline
+        if not result.supported:
+            self.outcome = str(Outcome.unsupported)
+        elif result.passed:
+            self.outcome = str(Outcome.passed)
+            self.unspecified = sum(each.unspecified_count for each in result.comparisons)
+            self.zeros_would_pass = result.zeros_would_pass
+        else:
+            self.outcome, self.message = str(Outcome.mismatch), result.message
+            self.findings = [(finding.cause, finding.weight) for finding in result.findings]
+            self.findings += [_cause_of(result.problem)] * bool(result.problem)
+        return self
+
+    def fill_error(self, error: BaseException) -> Self:
+        self.outcome, self.headline = str(Outcome.error), f"{type(error).__name__}: {error}".splitlines()[0]
+        self.message = f"{self.backend}: {type(error).__name__}: {error}"
+        self.findings = [_cause_of(self.headline)]
+        return self
+
+
+def _cause_of(text: str) -> tuple[str, float]:
+    """The text without the figures that differ from case to case."""
+    return re.sub(r"[\[(][-\d, ]*[\])]|\b\d{2,}\b", "…", text)[:200], 2.0
+
+
+def command_line(*words: str) -> str:
+    return shlex.join(["armnn-py", *words])

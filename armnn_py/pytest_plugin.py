@@ -1,0 +1,116 @@
+"""The --armnn-* options, and the summary of a conformance run.
+
+pytest loads this in every run on the machine, so it imports the library only once our options or tests appear.
+"""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from armnn_py.conformance.record import Record
+    from armnn_py.conformance.run import Run
+    from armnn_py.conformance.summary import Summary
+
+_TRACEBACKS_UP_TO = 5
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("armnn-py")
+
+    def repeatable(name: str, metavar: str, text: str) -> None:
+        group.addoption(name, action="append", default=[], metavar=metavar, help=f"{text} (repeatable)")
+
+    repeatable("--armnn-backend", "ID", "check this backend: an id, module:Class or file.py:Class")
+    repeatable("--armnn-layer", "LAYER", "check exactly this layer")
+    repeatable("--armnn-case", "PATTERN", "check the cases whose whole id fits this shell-style pattern")
+    group.addoption(
+        "--armnn-tolerance",
+        choices=["strict", "armnn"],
+        default="strict",
+        type=str.lower,
+        help="armnn also passes what ArmNN's loose rule passes, for gradual bring-up",
+    )
+    group.addoption("--armnn-all-failures", action="store_true", help="show every failure, not one for each cause")
+    group.addoption("--armnn-save", default="armnn-failures", metavar="DIR", help="where fuzzing saves failing cases")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(Conformance(config), "armnn-py-conformance")
+
+
+class Conformance:
+    """Gathers each test's record. Under pytest-xdist they arrive with the workers' reports."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._run: Run | None = None
+        self._records: dict[str, Record] = {}
+        self._summary: Summary | None = None
+
+    @property
+    def run(self) -> "Run":
+        if self._run is None:
+            from armnn_py.conformance.run import Run
+
+            option = self._config.option
+            self._run = Run(option.armnn_backend, option.armnn_tolerance)
+        return self._run
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        option = self._config.option
+        if not (option.armnn_backend or option.armnn_layer) or hasattr(self._config, "workerinput"):
+            return
+        from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
+        from armnn_py.layers import layer_named
+
+        try:
+            for name in option.armnn_layer:
+                layer_named(name)
+            if self.run.backends and not option.collectonly:
+                self.run.start_named()
+        except InvalidArgumentError as error:
+            raise pytest.UsageError(str(error)) from None
+        except BackendUnavailableError as error:
+            pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if fields := vars(report).pop("armnn", None) if not hasattr(self._config, "workerinput") else None:
+            from armnn_py.conformance.record import Record
+
+            self._records[report.nodeid] = Record(**fields)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        option = self._config.option
+        ran = session.testscollected and not (option.collectonly or hasattr(self._config, "workerinput"))
+        if self._records or (option.armnn_backend and ran):
+            self._summary = self.run.summary(list(self._records.values()))
+            if session.exitstatus == pytest.ExitCode.OK and not self._summary.succeeded:
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
+        """Lets pytest print one failure for each cause, and then ends with our summary."""
+        if self._summary is None:
+            return (yield)
+        failed = terminalreporter.stats.get("failed", [])
+        shown = failed
+        if len(failed) > _TRACEBACKS_UP_TO and not self._config.option.armnn_all_failures:
+            hidden = {id(record) for group in self._summary.groups for record in group.records[1:]}
+            shown = [report for report in failed if id(self._records.get(report.nodeid)) not in hidden]
+            terminalreporter.stats["failed"] = shown
+        try:
+            yield
+        finally:
+            if failed:
+                terminalreporter.stats["failed"] = failed
+        terminalreporter.section("armnn-py")
+        if len(shown) < len(failed):
+            terminalreporter.line(
+                f"{len(shown)} of {len(failed)} failures are shown; --armnn-all-failures shows all.\n"
+            )
+        for line in self._summary.lines():
+            terminalreporter.line(line)
+        return None

@@ -1,0 +1,70 @@
+"""Cast and the four conversions."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from math import prod
+
+from armnn_py.conformance.case import Case
+from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layer_tests.cases import cases_for, dims
+from armnn_py.layer_tests.cases.elementwise import LARGE, LENGTHS, LONGEST_TAILS, RANKS, SHORT
+from armnn_py.layer_tests.data.entropy import Entropy
+from armnn_py.layer_tests.data.hard_values import AIMS, aimed, every_tie, every_value, nearest
+from armnn_py.layer_tests.data.quantizations import quantized
+from armnn_py.layers.cast import CASTS, CastDescriptor
+
+
+@cases_for(*CASTS)
+def cast_cases(descriptor_class: type[Descriptor]) -> Iterator[Case]:
+    for source, target in product(descriptor_class.input_types, descriptor_class.output_types):
+        yield from _pair(descriptor_class(), source, target)
+        if descriptor_class is CastDescriptor and target.is_float:
+            for aim, length in (("edges", SHORT), ("overflowing", SHORT), ("mixed", 4095)):
+                yield _case(CastDescriptor(saturate=True), source, target, (length,), aim, "saturate")
+
+
+def _pair(descriptor: Descriptor, source: DataType, target: DataType) -> Iterator[Case]:
+    if source.bits <= 16:
+        yield _case(descriptor, source, target, every_value(source).shape, "exhaustive")
+    elif target.bits <= 16 and (source.is_float or target.is_float):
+        yield _case(descriptor, source, target, every_tie(source, target).shape, "every_tie")
+    for shape in (*((length,) for length in LENGTHS), *RANKS, LARGE):
+        yield _case(descriptor, source, target, shape, "mixed")
+
+    # One kind of value at a time: it reaches every tail, and a failure names its own cause.
+    for aim in _aims(source, target):
+        for length in (SHORT, LONGEST_TAILS):
+            yield _case(descriptor, source, target, (length,), aim)
+    if source.is_quantized or target.is_quantized:
+        yield _case(descriptor, source, target, (LONGEST_TAILS,), "mixed", "scaled")
+
+
+def _aims(source: DataType, target: DataType) -> list[str]:
+    if source.is_float:
+        return [aim for aim in AIMS if aim != "any_bits"]
+    rounds = target.is_float and source.bits > 8
+    return ["ordinary", "edges", "overflowing"] * (source is not DataType.Boolean) + ["ties", "near_ties"] * rounds
+
+
+def _case(descriptor: Descriptor, source: DataType, target: DataType, shape: Shape, aim: str, flag: str = "") -> Case:
+    name = f"{descriptor.layer_type}-{source}-to-{target}-{dims(shape)}-{aim}{flag and '-'}{flag}"
+    if flag == "scaled":  # which Cast must ignore
+        infos = quantized(shape, source, 0.25, 100), quantized(shape, target, 3.0, 131)
+    else:
+        infos = _plain(shape, source), _plain(shape, target)
+
+    def data() -> list[Array]:
+        if aim in ("exhaustive", "every_tie"):
+            return [every_value(source) if aim == "exhaustive" else every_tie(source, target)]
+        entropy = Entropy(name)
+        values = aimed(source, target, entropy.words(prod(shape)), aim)
+        values[:1] = nearest(1.75 + 99 * entropy.uniform((1,)), source)  # so that zeros never pass
+        return [values.reshape(shape)]
+
+    return Case(name, descriptor, WorkloadInfo(infos[:1], infos[1:]), data)
+
+
+_plain = cache(TensorInfo)

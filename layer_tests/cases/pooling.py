@@ -1,0 +1,116 @@
+"""Pooling2d and Pooling3d.
+
+An optimised backend has a kernel for each algorithm, type and layout, and within each a path for special
+windows, for vector bodies and tails, for borders and for requantizing. So each such kernel gets every
+family of geometries below, and the remaining choices are dealt from decks: each occurs in each family
+as evenly as can be, and their pairings differ from one kernel to the next.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from armnn_py.conformance.case import Case
+from armnn_py.core.data_types import Array, DataLayout, DataType
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layer_tests.cases import cases_for, dims
+from armnn_py.layer_tests.cases.pooling_geometry import Axis, Geometry, families
+from armnn_py.layer_tests.data.entropy import Dealer
+from armnn_py.layer_tests.data.patchwork import patchwork
+from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
+from armnn_py.layers.pooling import (
+    OutputShapeRounding,
+    PaddingMethod,
+    Pooling2dDescriptor,
+    Pooling3dDescriptor,
+    PoolingAlgorithm,
+    PoolingDescriptor,
+)
+
+_CHANNELS = (
+    (1,),
+    (2, 3),
+    (4, 8, 12, 24),
+    (5, 6, 7, 9, 11, 13, 15),
+    (16, 32, 48, 64, 128),
+    (17, 19, 23, 31, 33, 35, 47, 63, 65, 71, 129),
+)
+_BATCHES = (1, 1, 2, 2, 2, 3)
+_FLOAT_RECIPES = ("plain", "wide", "wide", "nonfinite", "nonfinite", "integers")
+_QUANTIZED_RECIPES = ("plain", "plain", "wide", "wide", "wide", "integers")
+# Half of them need no requantizing, since many backends offer nothing else.
+_QUANTIZATIONS = (*QUANTIZATIONS, "qunit", "qsame", "qsame", "qexact", "qexact")
+_ELEMENT_BUDGET = 24_000
+POWERS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgorithm.L2: 2}
+
+
+class _Kernel(NamedTuple):
+    descriptor_class: type[PoolingDescriptor]
+    pool_type: PoolingAlgorithm
+    data_type: DataType
+    layout: DataLayout
+
+
+@cases_for(Pooling2dDescriptor, Pooling3dDescriptor)
+def pooling_cases(descriptor_class: type[PoolingDescriptor]) -> Iterator[Case]:
+    for choices in product(PoolingAlgorithm, descriptor_class.input_types, descriptor_class.layouts):
+        kernel = _Kernel(descriptor_class, *choices)
+        for family, geometries in families(len(descriptor_class.axis_fields)).items():
+            dealer = Dealer("-".join([descriptor_class.layer_type, *choices, family]))
+            yield from _dealt(kernel, list(geometries(dealer)), dealer)
+
+
+def _dealt(kernel: _Kernel, geometries: Sequence[Geometry], dealer: Dealer) -> Iterator[Case]:
+    channel_groups, batches, methods = dealer.deck(_CHANNELS), dealer.deck(_BATCHES), dealer.deck(list(PaddingMethod))
+    quantizations = dealer.deck(_QUANTIZATIONS)
+    recipes = dealer.deck(_FLOAT_RECIPES if kernel.data_type.is_float else _QUANTIZED_RECIPES)
+    for geometry in geometries:
+        batch, channels = geometry.planes or _within_budget(
+            next(batches), dealer.choice(next(channel_groups)), geometry.axes, kernel.layout
+        )
+        quantization = next(quantizations) if kernel.data_type.is_quantized else ""
+        yield _case(kernel, geometry, batch, channels, next(methods), next(recipes), quantization)
+
+
+def _within_budget(batch: int, channels: int, axes: Sequence[Axis], layout: DataLayout) -> tuple[int, int]:
+    """Fewer planes if the tensor is large, keeping the channels' remainder modulo 16."""
+    plane = prod(axis.extent for axis in axes)
+    budget = _ELEMENT_BUDGET * (1 if layout.channel_axis == 1 else 2)  # channels-last kernels vectorise over them
+    if batch * channels * plane > budget:
+        batch = min(batch, 2) if channels < 16 else 1
+    while channels >= 32 and batch * channels * plane > budget:
+        channels -= 16
+    return batch, channels
+
+
+def _case(
+    kernel: _Kernel,
+    geometry: Geometry,
+    batch: int,
+    channels: int,
+    method: PaddingMethod,
+    recipe: str,
+    quantization: str,
+) -> Case:
+    extents, window, strides, before, after = zip(*geometry.axes, strict=True)
+    rounding = OutputShapeRounding.Ceiling if geometry.ceiling else OutputShapeRounding.Floor
+    descriptor = kernel.descriptor_class.from_axes(
+        window, strides, before, after,
+        pool_type=kernel.pool_type, output_shape_rounding=rounding, padding_method=method, data_layout=kernel.layout,
+    )  # fmt: skip
+    shape = kernel.layout.shape(batch, channels, extents)
+    scales = QUANTIZATIONS[quantization or "qunit"]
+    source = quantized(shape, kernel.data_type, *scales[:2])
+    target = quantized(descriptor.infer_output_shapes([shape])[0], kernel.data_type, *scales[2:])
+
+    parts = [descriptor.layer_type, kernel.pool_type, kernel.data_type, kernel.layout, dims(shape), f"k{dims(window)}"]
+    parts += ["global" if descriptor.is_global else f"s{dims(strides)}"]
+    parts += [f"p{dims(before)}+{dims(after)}"] * any(before + after)
+    parts += [rounding] * geometry.ceiling + [method] * (method is PaddingMethod.IgnoreValue) + [recipe, quantization]
+    name = "-".join(filter(None, parts))
+
+    def data() -> list[Array]:
+        return [patchwork(name, source, kernel.layout, window, recipe, POWERS[kernel.pool_type])]
+
+    return Case(name, descriptor, WorkloadInfo((source,), (target,)), data)

@@ -1,0 +1,71 @@
+"""Quantize and Dequantize."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from armnn_py.conformance.case import Case
+from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layer_tests.cases import cases_for, dims
+from armnn_py.layer_tests.cases.elementwise import LARGE, LENGTHS, LONGEST_TAILS, RANKS, SHORT
+from armnn_py.layer_tests.data.entropy import Dealer, Entropy
+from armnn_py.layer_tests.data.hard_values import every_value
+from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
+from armnn_py.layer_tests.data.steps import STEP_AIMS, values_in_steps
+from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+
+_PER_AXIS_SHAPES: tuple[Shape, ...] = ((19,), (4, 4), (3, 17, 5), (8, 3, 3, 16), (2, 3, 2, 5, 4))
+
+
+@cases_for(QuantizeDescriptor, DequantizeDescriptor)
+def quantize_cases(descriptor_class: type[Descriptor]) -> Iterator[Case]:
+    descriptor = descriptor_class()
+    for source, target in product(descriptor_class.input_types, descriptor_class.output_types):
+        yield from _per_tensor(descriptor, source, target)
+        if DataType.QSymmS8 in (source, target):
+            yield from _per_axis(descriptor, source, target)
+
+
+def _per_tensor(descriptor: Descriptor, source: DataType, target: DataType) -> Iterator[Case]:
+    # The tiny scale gives nothing but zeros in Float16.
+    names = [name for name in QUANTIZATIONS if name != "qtiny" or DataType.Float16 not in (source, target)]
+    if source.is_float and target.is_float:
+        names = ["qunit"]
+    deck = Dealer(f"{descriptor.layer_type}-{source}-{target}").deck(names)
+    grid = [(shape, "mixed", next(deck)) for shape in (*((length,) for length in LENGTHS), *RANKS, LARGE)]
+    for name in names:
+        grid.append((every_value(source).shape, "exhaustive", name) if source.bits <= 16 else ((8191,), "mixed", name))
+    if source.is_float and target.is_quantized:
+        grid += product([(SHORT,), (LONGEST_TAILS,)], STEP_AIMS, ["qexact", "qsame"])
+
+    for shape, aim, name in grid:
+        scales = QUANTIZATIONS[name]
+        infos = quantized(shape, source, *scales[:2]), quantized(shape, target, *scales[2:])
+        yield _case(descriptor, *infos, aim, name)
+
+
+def _per_axis(descriptor: Descriptor, source: DataType, target: DataType) -> Iterator[Case]:
+    for shape in _PER_AXIS_SHAPES:
+        for axis, extent in enumerate(shape):
+            # Every third scale is a power of two, where ties must follow the declared rule.
+            scales = [2.0 ** -(index % 4) if index % 3 == 0 else 0.11 + 0.07 * index for index in range(extent)]
+            source_info, target_info = (
+                TensorInfo(shape, each, scales=tuple(scales[::order]), quantization_dim=axis)
+                if each is DataType.QSymmS8
+                else quantized(shape, each, 0.25, 120)
+                for each, order in ((source, 1), (target, -1))
+            )
+            yield _case(descriptor, source_info, target_info, "mixed", f"axis{axis}")
+
+
+def _case(descriptor: Descriptor, source: TensorInfo, target: TensorInfo, aim: str, quantization: str) -> Case:
+    types = f"{source.data_type}-to-{target.data_type}"
+    name = f"{descriptor.layer_type}-{types}-{dims(source.shape)}-{aim}-{quantization}"
+
+    def data() -> list[Array]:
+        if aim == "exhaustive":
+            return [every_value(source.data_type)]
+        return [values_in_steps(Entropy(name), source, target, aim)]
+
+    return Case(name, descriptor, WorkloadInfo((source,), (target,)), data)

@@ -1,0 +1,27 @@
+"""All the deterministic cases, and the ways to select among them."""
+
+import re
+from collections.abc import Collection, Iterable
+from fnmatch import translate
+
+from armnn_py.conformance.case import Case
+from armnn_py.core.discovery import modules_in
+from armnn_py.core.layer_type import LayerType
+from armnn_py.layer_tests.cases import generated_cases
+from armnn_py.layers import descriptor_classes, layer_named
+
+
+def default_cases(*layers: LayerType | str) -> list[Case]:
+    """ArmNN's named cases and the generated ones, for these layers or for all."""
+    chosen = list(dict.fromkeys(map(layer_named, layers))) or list(descriptor_classes())
+    return named_cases(chosen) + [case for layer in chosen for case in generated_cases(layer)]
+
+
+def named_cases(layers: Collection[LayerType], kind: str = "CASES") -> list[Case]:
+    found = (case for module in modules_in("armnn_py.layer_tests.named") for case in getattr(module, kind, ()))
+    return [case for case in found if case.layer_type in layers]
+
+
+def id_matcher(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Matches the whole ids that fit any of these shell-style patterns, in any letter case; with none, all."""
+    return re.compile("|".join(map(translate, patterns)), re.IGNORECASE)

@@ -1,0 +1,69 @@
+"""Gives each test a `trial`: one of its cases on one of the run's backends."""
+
+import re
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from armnn_py.conformance.run import Run
+from armnn_py.core.layer_type import LayerType
+from armnn_py.layer_tests.catalogue import id_matcher
+from armnn_py.layer_tests.trial import Trial
+from armnn_py.layers import descriptor_classes, layer_named
+
+_TRIAL = pytest.StashKey[Trial[Any]]()
+
+
+def _run(config: pytest.Config) -> Run:
+    plugin: Any = config.pluginmanager.get_plugin("armnn-py-conformance")
+    run: Run = plugin.run
+    return run
+
+
+def _layers(config: pytest.Config) -> list[LayerType]:
+    """The layers that the selection can reach. Making items for the rest would only slow collection down."""
+    layers = list(dict.fromkeys(map(layer_named, config.option.armnn_layer))) or list(descriptor_classes())
+    words = config.option.keyword.lower().split()
+    if "or" not in words and not re.search(r"[()]|\bnot\b", config.option.keyword):
+        for named in (name.lower() for name in descriptor_classes()):
+            if any(word.partition("-")[0] == named for word in words):
+                layers = [layer for layer in layers if named in layer.lower()]
+    return layers
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    config = metafunc.config
+    if "trial" in metafunc.fixturenames:
+        wanted = id_matcher(config.option.armnn_case).match
+        subjects = [subject for subject in metafunc.module.subjects(_layers(config)) if wanted(subject.name)]
+        backends = _run(config).backends
+        pairs = [(backend, subject) for subject in subjects for backend in backends]
+        ids = [f"{backend.id}-{subject.name}" for backend, subject in pairs]
+        metafunc.parametrize("trial", pairs, ids=ids, indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A suite with nothing selected is absent, not skipped."""
+    items[:] = [item for item in items if not _is_placeholder(item)]
+
+
+def _is_placeholder(item: pytest.Item) -> bool:
+    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    return "trial" in parameters and not isinstance(parameters["trial"], tuple)
+
+
+@pytest.fixture
+def trial(request: pytest.FixtureRequest) -> Trial[Any]:
+    request.node.stash[_TRIAL] = made = Trial(_run(request.config), *request.param)
+    return made
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "call" and _TRIAL in item.stash:
+        vars(report)["armnn"] = vars(item.stash[_TRIAL].record)
+        del item.stash[_TRIAL]
+    return report
