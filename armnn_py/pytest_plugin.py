@@ -4,6 +4,7 @@ pytest loads this in every run on the machine, so it imports the library only on
 """
 
 from collections.abc import Generator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -32,6 +33,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         type=str.lower,
         help="armnn also passes what ArmNN's loose rule passes, for gradual bring-up",
     )
+    group.addoption(
+        "--armnn-timeout", type=float, default=60.0, metavar="SECONDS", help="fail a case that takes longer (60)"
+    )
+    group.addoption("--armnn-in-process", action="store_true", help="run backends in this process, as --pdb does")
+    group.addoption("--armnn-known-failures", type=Path, metavar="FILE", help="expect the cases listed here to fail")
+    group.addoption("--armnn-update", action="store_true", help="bring the file of known failures up to date")
     group.addoption("--armnn-all-failures", action="store_true", help="show every failure, not one for each cause")
     group.addoption("--armnn-save", default="armnn-failures", metavar="DIR", help="where fuzzing saves failing cases")
 
@@ -45,6 +52,7 @@ class Conformance:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._is_xdist_worker = hasattr(config, "workerinput")
         self._run: Run | None = None
         self._records: dict[str, Record] = {}
         self._summary: Summary | None = None
@@ -55,13 +63,23 @@ class Conformance:
             from armnn_py.conformance.run import Run
 
             option = self._config.option
-            self._run = Run(option.armnn_backend, option.armnn_tolerance)
+            self._run = Run(
+                option.armnn_backend,
+                option.armnn_tolerance,
+                in_process=option.armnn_in_process
+                or getattr(option, "usepdb", False)
+                or getattr(option, "trace", False),
+                timeout=option.armnn_timeout,
+                known_failures=option.armnn_known_failures,
+                update=option.armnn_update,
+            )
         return self._run
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         option = self._config.option
-        if not (option.armnn_backend or option.armnn_layer) or hasattr(self._config, "workerinput"):
+        given = option.armnn_backend or option.armnn_layer or option.armnn_known_failures or option.armnn_update
+        if not (given or option.armnn_timeout != 60) or self._is_xdist_worker:
             return
         from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
         from armnn_py.layers import layer_named
@@ -77,18 +95,24 @@ class Conformance:
             pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if fields := vars(report).pop("armnn", None) if not hasattr(self._config, "workerinput") else None:
+        if not self._is_xdist_worker and (fields := vars(report).pop("armnn", None)):
             from armnn_py.conformance.record import Record
 
             self._records[report.nodeid] = Record(**fields)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         option = self._config.option
-        ran = session.testscollected and not (option.collectonly or hasattr(self._config, "workerinput"))
+        ran = session.testscollected and not (option.collectonly or self._is_xdist_worker)
         if self._records or (option.armnn_backend and ran):
-            self._summary = self.run.summary(list(self._records.values()))
+            from armnn_py.layer_tests.catalogue import all_ids
+
+            self._summary = self.run.conclude(list(self._records.values()), all_ids)
             if session.exitstatus == pytest.ExitCode.OK and not self._summary.succeeded:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_unconfigure(self) -> None:
+        if self._run is not None:
+            self._run.close()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:

@@ -22,6 +22,15 @@ def named_cases(layers: Collection[LayerType], kind: str = "CASES") -> list[Case
     return [case for case in found if case.layer_type in layers]
 
 
+def all_ids() -> tuple[set[str], set[str]]:
+    """The ids of a full run: those with fixed data, and those that are fuzzed."""
+    layers = list(descriptor_classes())
+    suites = [module for module in modules_in("armnn_py.layer_tests") if hasattr(module, "subjects")]
+    ids = {subject.name for suite in suites for subject in suite.subjects(layers)}
+    fuzzed = {name for name in ids if name.endswith("-fuzz")}
+    return ids - fuzzed, fuzzed
+
+
 def id_matcher(patterns: Iterable[str]) -> re.Pattern[str]:
     """Matches the whole ids that fit any of these shell-style patterns, in any letter case; with none, all."""
     return re.compile("|".join(map(translate, patterns)), re.IGNORECASE)

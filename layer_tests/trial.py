@@ -7,10 +7,9 @@ import pytest
 from armnn_py.backends.registry import Backend
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.description import describe_case
-from armnn_py.conformance.record import Record, command_line
+from armnn_py.conformance.record import CONTRACT, Outcome, Record, command_line
 from armnn_py.conformance.run import Check, Run
 from armnn_py.core.conventions import Conventions
-from armnn_py.core.layer_type import LayerType
 
 
 class Subject(Protocol):
@@ -20,7 +19,7 @@ class Subject(Protocol):
     def name(self) -> str: ...
 
     @property
-    def layer_type(self) -> LayerType: ...
+    def layer_type(self) -> str: ...
 
 
 _S = TypeVar("_S", bound=Subject)
@@ -30,19 +29,23 @@ class Trial(Generic[_S]):
     def __init__(self, run: Run, backend: Backend, subject: _S) -> None:
         self.run, self.backend, self.subject = run, backend, subject
         layer = str(subject.layer_type)
-        command = command_line("test", *run.options(backend), "--layer", layer, "--case", subject.name)
+        quicker = ["--layer", layer] * (layer != CONTRACT)
+        command = command_line("test", *run.options(backend), *quicker, "--case", subject.name)
         self.record = Record(backend.id, layer, subject.name, command=command)
 
     def conclude(self, check: Check) -> None:
         __tracebackhide__ = True
         record = self.record
-        try:
-            self.run.check(self.backend, record, check)
-        except Exception as error:
-            about = describe_case(self.subject, Conventions()) if isinstance(self.subject, Case) else []
-            error.add_note("\n".join([*about, f"  repeat: {record.command}"]))
-            raise
-        if record.failed:
-            pytest.fail(f"{record.message}\n  repeat: {record.command}", pytrace=False)
+        raised = self.run.check(self.backend, record, check)
+        if record.outcome == Outcome.known:
+            pytest.xfail(record.known_reason)
         if not record.checked:
             pytest.skip(record.headline)
+        if not record.failed:
+            return
+        about = describe_case(self.subject, Conventions()) if raised and isinstance(self.subject, Case) else []
+        details = "\n".join([*about, f"  repeat: {record.command}"])
+        if raised and self.run.in_process:  # with its traceback, for the debugger
+            raised.add_note(details)
+            raise raised
+        pytest.fail(f"{record.message}\n{details}", pytrace=False)

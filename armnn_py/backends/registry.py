@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
+from armnn_py.core.conventions import Conventions
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, unknown_name
 from armnn_py.core.factory import WorkloadFactory
 
@@ -37,8 +38,26 @@ class Backend:
             raise
         except Exception as error:
             raise BackendUnavailableError(f"{type(error).__name__}: {error}") from error
+        if not isinstance(factory.conventions, Conventions):
+            raise BackendUnavailableError(f"conventions must be a Conventions, not {factory.conventions!r}")
         factory.backend_id = self.id
         return factory
+
+
+@dataclass(frozen=True)
+class _Registered:
+    factory_class: type[WorkloadFactory]
+
+    def __call__(self) -> type[WorkloadFactory]:
+        return self.factory_class
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker cannot import a conftest.py by name, since there may be many, so it is told the file."""
+        module, name = sys.modules.get(self.factory_class.__module__), self.factory_class.__qualname__
+        file = getattr(module, "__file__", None) or ""
+        if Path(file).name == "conftest.py" and name.isidentifier():
+            return partial, (_load_class, f"{file}:{name}")
+        return _Registered, (self.factory_class,)
 
 
 def _ours(backend_id: str, path: str, origin: Literal["built-in", "adapter"]) -> Backend:
@@ -48,6 +67,12 @@ def _ours(backend_id: str, path: str, origin: Literal["built-in", "adapter"]) ->
 _OURS = (
     _ours("CpuRef", "cpu_ref:CpuRef", "built-in"),
     _ours("OpenCL", "opencl.factory:OpenCL", "built-in"),
+    _ours("OnnxRuntime", "adapters.onnx_runtime:OnnxRuntime", "adapter"),
+    _ours("OpenVINO", "adapters.open_vino:OpenVINO", "adapter"),
+    _ours("LiteRT", "adapters.lite_rt:LiteRT", "adapter"),
+    _ours("XNNPACK", "adapters.lite_rt:XNNPACK", "adapter"),
+    _ours("MNN", "adapters.mnn:MNN", "adapter"),
+    _ours("Torch", "adapters.pytorch:Torch", "adapter"),
 )
 _ALIASES = {"gpuacc": "opencl"}
 _registered: dict[str, Backend] = {}
@@ -61,7 +86,7 @@ def register_backend(factory_class: _F) -> _F:
     backend_id = _checked(factory_class, repr(factory_class)).backend_id
     if backend_id.lower() in {*_ALIASES, *(backend.id.lower() for backend in _OURS)}:
         raise InvalidArgumentError(f"the backend id {backend_id!r} belongs to a built-in backend")
-    _registered[backend_id.lower()] = Backend(backend_id, backend_id, lambda: factory_class)
+    _registered[backend_id.lower()] = Backend(backend_id, backend_id, _Registered(factory_class))
     return factory_class
 
 

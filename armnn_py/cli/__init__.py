@@ -1,11 +1,14 @@
-"""The `armnn-py` command. Each command imports what it needs when it runs, so that --help is quick."""
+"""The `armnn-py` command. Each file here lists its own in `COMMANDS`.
+
+A command imports what it needs when it runs, so that --help is quick.
+"""
 
 import sys
 from typing import Any
 
 import click
 
-from armnn_py.cli import cases, listings, suite
+from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import ArmnnError, InvalidArgumentError
 
 
@@ -37,6 +40,6 @@ def main() -> None:
     """
 
 
-for _module in (suite, listings, cases):
-    for _command in _module.COMMANDS:
+for _module in modules_in(__name__):
+    for _command in getattr(_module, "COMMANDS", ()):
         main.add_command(_command)

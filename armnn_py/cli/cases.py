@@ -1,9 +1,8 @@
 """The commands that work on case files."""
 
 import sys
-from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -41,8 +40,12 @@ def print_summary(summary: "Summary") -> None:
 @options.cases
 @options.tolerance
 @options.max_elements
+@options.timeout
+@options.in_process
+@options.known_failures
+@options.update
 def replay(
-    files: tuple[str, ...], backends: tuple[str, ...], patterns: tuple[str, ...], tolerance: str, max_elements: int
+    files: tuple[str, ...], backends: tuple[str, ...], patterns: tuple[str, ...], max_elements: int, **settings: Any
 ) -> None:
     """Judge backends on the cases in these files. Outputs stored there must agree with the reference too."""
     from glob import escape
@@ -51,7 +54,7 @@ def replay(
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.runner import check_stored_outputs, run_case
 
-    run = Run(backends, tolerance)
+    run = Run(backends, **settings)
     chosen, selected = run.backends, load(files, patterns, max_elements)
     run.start_named()
     records, disagreements = [], 0
@@ -62,10 +65,9 @@ def replay(
         for backend in chosen:
             command = command_line("replay", file, *run.options(backend), "--case", escape(case.name))
             records.append(record := Record(backend.id, str(case.layer_type), case.name, command=command))
-            with suppress(Exception):  # it is in the record
-                run.check(backend, record, partial(run_case, case=case, tolerance=tolerance))
+            run.check(backend, record, partial(run_case, case=case, tolerance=run.tolerance))
 
-    summary = run.summary(records)
+    summary = run.conclude(records)
     print_summary(summary)
     if disagreements:
         click.echo(f"The stored outputs of {disagreements} of {len(selected)} cases disagree with the reference.")

@@ -8,14 +8,16 @@ def backends() -> None:
     """List each backend with its device, or with why it cannot start."""
     from armnn_py.backends.registry import known_backends
     from armnn_py.conformance.description import table
+    from armnn_py.conformance.run import Run
     from armnn_py.core.errors import BackendUnavailableError
 
-    rows = []
+    rows, run = [], Run()
     for backend in known_backends():
         try:
-            rows.append((backend.id, backend.start().device))
+            rows.append((backend.id, run.factory(backend).device))
         except BackendUnavailableError as error:
-            rows.append((backend.id, f"cannot start: {error}"))
+            rows.append((backend.id, f"cannot start: {error.__cause__}"))
+        run.close()
     click.echo("\n".join(table(rows)))
 
 

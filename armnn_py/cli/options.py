@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from pathlib import Path
+
 import click
 
 _BACKEND_HELP = "An id, module:Class or file.py:Class."
@@ -29,3 +31,11 @@ max_elements = click.option(
     show_default=True,
     help="Refuse a case with a larger tensor.",
 )
+timeout = click.option(
+    "--timeout", type=float, default=60.0, show_default=True, metavar="SECONDS", help="Fail a case that takes longer."
+)
+in_process = click.option("--in-process", is_flag=True, help="Run backends in this process, and not in a worker.")
+known_failures = click.option(
+    "--known-failures", type=click.Path(path_type=Path), metavar="FILE", help="Expect the cases listed here to fail."
+)
+update = click.option("--update", is_flag=True, help="Bring the file of known failures up to date.")

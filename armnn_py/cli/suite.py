@@ -1,6 +1,7 @@
 """`armnn-py test`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -12,20 +13,23 @@ from armnn_py.cli import options
 @options.layers
 @options.cases
 @options.tolerance
+@options.timeout
+@options.in_process
+@options.known_failures
+@options.update
 @click.argument("pytest_args", nargs=-1, type=click.UNPROCESSED)
-def test(
-    backends: tuple[str, ...],
-    layers: tuple[str, ...],
-    patterns: tuple[str, ...],
-    tolerance: str,
-    pytest_args: tuple[str, ...],
-) -> None:
+def test(pytest_args: tuple[str, ...], **settings: Any) -> None:
     """Run the conformance suite. Other arguments, such as -k Pooling3d, go to pytest."""
     import pytest
 
-    arguments = ["--pyargs", "armnn_py.layer_tests", "-q", f"--armnn-tolerance={tolerance}"]
-    for name, values in (("backend", backends), ("layer", layers), ("case", patterns)):
-        arguments += [f"--armnn-{name}={value}" for value in values]
+    # Each option here is the plugin's, with --armnn- in front.
+    arguments = ["--pyargs", "armnn_py.layer_tests", "-q"]
+    for parameter in click.get_current_context().command.params:
+        value, option = settings.get(parameter.name or ""), f"--armnn{parameter.opts[0][1:]}"
+        if value is True:
+            arguments.append(option)
+        elif value is not None and value is not False:
+            arguments += [f"{option}={each}" for each in (value if isinstance(value, tuple) else [value])]
     status = pytest.main([*arguments, *pytest_args])
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise click.UsageError("no case was selected")

@@ -65,5 +65,6 @@ def execute(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo
             raise BackendError(f"the layer ran once, and was then called unsupported: {error}") from error
         return Execution(unsupported=str(error))
     except WrongOutputError as error:
-        return Execution([error.outputs], malformed=str(error))
+        arrays = tuple(output for output in error.outputs if isinstance(output, np.ndarray))
+        return Execution([arrays], malformed=str(error))
     return Execution(runs)

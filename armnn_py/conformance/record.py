@@ -4,17 +4,22 @@ import re
 import shlex
 from dataclasses import dataclass, field
 from enum import auto
-from typing import Self
 
 from armnn_py.conformance.diagnosis import hints_for
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.core.enums import NamedEnum
+from armnn_py.core.errors import BackendError, UnsupportedLayerError
+
+CONTRACT = "(contract)"
+"""In place of a layer, for the checks of a factory's behaviour that judge no layer's arithmetic."""
 
 
 class Outcome(NamedEnum):
     passed = auto()
     mismatch = auto()
     error = auto()
+    known = auto()
+    """A mismatch or an error that the file of known failures lists."""
     unsupported = auto()
     unavailable = auto()
     """The backend was not named, and cannot start."""
@@ -33,6 +38,7 @@ class Record:
     findings: list[tuple[str, float]] = field(default_factory=list)
     """Each cause, with its weight."""
     traits: dict[str, str] = field(default_factory=dict)
+    known_reason: str = ""
     unspecified: int = 0
     zeros_would_pass: bool = False
     device: str = ""
@@ -46,7 +52,10 @@ class Record:
     def checked(self) -> bool:
         return self.outcome not in (Outcome.unsupported, Outcome.unavailable)
 
-    def fill(self, result: LayerTestResult) -> Self:
+    def fill(self, result: LayerTestResult | None) -> None:
+        if result is None:
+            self.outcome = self.headline = str(Outcome.passed)
+            return
         self.traits = hints_for(result.case).traits()
         self.headline = result.headline
         if not result.supported:
@@ -59,13 +68,15 @@ class Record:
             self.outcome, self.message = str(Outcome.mismatch), result.message
             self.findings = [(finding.cause, finding.weight) for finding in result.findings]
             self.findings += [_cause_of(result.problem)] * bool(result.problem)
-        return self
 
-    def fill_error(self, error: BaseException) -> Self:
-        self.outcome, self.headline = str(Outcome.error), f"{type(error).__name__}: {error}".splitlines()[0]
-        self.message = f"{self.backend}: {type(error).__name__}: {error}"
+    def fill_error(self, error: BaseException) -> None:
+        if isinstance(error, UnsupportedLayerError):
+            self.outcome, self.headline = str(Outcome.unsupported), f"unsupported: {error}"
+            return
+        text = str(error) if isinstance(error, BackendError) and str(error) else f"{type(error).__name__}: {error}"
+        self.outcome, self.headline = str(Outcome.error), text.splitlines()[0]
+        self.message = "\n".join([f"{self.backend}: {text}", *getattr(error, "__notes__", ())])
         self.findings = [_cause_of(self.headline)]
-        return self
 
 
 def _cause_of(text: str) -> tuple[str, float]:

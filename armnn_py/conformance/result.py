@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Comparison
 from armnn_py.conformance.description import describe_case, describe_mismatch, indented
@@ -47,7 +45,7 @@ class LayerTestResult:
         if self.comparisons:
             return self.comparisons[self.output_index].actual
         given = self.execution.runs[0] if self.execution.runs else ()
-        return given[0] if given and isinstance(given[0], np.ndarray) else None
+        return given[0] if given else None
 
     @property
     def expected_data(self) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 from armnn_py.conformance.comparison import Tolerance
 from armnn_py.conformance.description import indented, table
 from armnn_py.conformance.grouping import Group, group_failures
-from armnn_py.conformance.record import Outcome, Record
+from armnn_py.conformance.record import CONTRACT, Outcome, Record
 from armnn_py.core.conventions import Conventions
 
 _MOST_REASONS = 3
@@ -16,6 +16,9 @@ _MOST_REASONS = 3
 class Summary:
     def __init__(self, records: Sequence[Record], named: Collection[str], tolerance: str) -> None:
         self.records, self.named, self.tolerance = records, named, tolerance
+        self.notes: list[str] = []
+        self.objections = self._unchecked()
+        """Why the run must not count as a success, even if no case failed."""
         self.by_backend: dict[str, list[Record]] = defaultdict(list)
         for record in sorted(records, key=lambda record: (record.backend != "CpuRef", record.backend)):
             self.by_backend[record.backend].append(record)
@@ -24,10 +27,10 @@ class Summary:
     def groups(self) -> list[Group]:
         return group_failures(self.records)
 
-    @cached_property
-    def objections(self) -> list[str]:
-        """Why the run must not count as a success, even if no case failed."""
-        checked = {record.backend for record in self.records if record.checked}
+    def _unchecked(self) -> list[str]:
+        # Sound handles are no evidence for a backend that turned down every layer.
+        of_layers = [record for record in self.records if record.layer != CONTRACT] or self.records
+        checked = {record.backend for record in of_layers if record.checked}
         idle = [backend for backend in self.named if backend not in checked]
         if checked and not idle:
             return []
@@ -38,7 +41,7 @@ class Summary:
         return not self.objections and not any(record.failed for record in self.records)
 
     def lines(self) -> list[str]:
-        sections = (self._causes(), self._table(), self._backends(), self._caveats() + self.objections)
+        sections = (self._causes(), self._table(), self._backends(), self._caveats() + self.notes + self.objections)
         return [line for section in sections if section for line in (*section, "")][:-1]
 
     def _causes(self) -> list[str]:
@@ -72,6 +75,10 @@ class Summary:
             notes = [f"declares {started.conventions}"] * (started.conventions != repr(Conventions()))
             reasons = Counter(record.headline for record in records if record.outcome == Outcome.unsupported)
             notes += [f"{_count(count, 'case')} {reason}" for reason, count in reasons.most_common(_MOST_REASONS)]
+            known = Counter(record.known_reason for record in records if record.outcome == Outcome.known)
+            notes += [
+                f"{_count(count, 'known failure')}: {reason}" for reason, count in known.most_common(_MOST_REASONS)
+            ]
             if unspecified := sum(record.unspecified for record in records):
                 notes.append(f"{_count(unspecified, 'element')} had no specified value")
             lines += [f"{backend}: {started.device}", *indented(notes)]

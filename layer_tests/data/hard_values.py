@@ -41,7 +41,7 @@ def _field(words: Array, start: int, choices: int) -> Array:
 
 
 def _sign(words: Array) -> Array:
-    return 1 - 2 * _field(words, 0, 2)
+    return np.where(_field(words, 0, 2), -1, 1)
 
 
 def _reach(source: DataType, target: DataType) -> int:
@@ -106,7 +106,9 @@ def edges(source: DataType, target: DataType, words: Array) -> Array:
         marks += [overflow, form.smallest_normal, form.smallest_subnormal, form.smallest_subnormal / 2]
     else:
         marks += [float(limit) + nudge for limit in target.limits for nudge in (-1, -0.5, 0.5, 1)]
-    real = np.clip(_sign(words) * np.array(marks)[_field(words, 8, len(marks))], float(source.limits[0]), float(source.limits[1]))
+    real = np.clip(
+        _sign(words) * np.array(marks)[_field(words, 8, len(marks))], float(source.limits[0]), float(source.limits[1])
+    )
     return stepped(nearest(real, source), _field(words, 40, 5) - 2, source)
 
 
@@ -130,7 +132,14 @@ def special(source: DataType, target: DataType, words: Array) -> Array:
         return edges(source, target, words)
     width = FORMATS[source].fraction_bits
     infinity = int(bits_of(np.array(np.inf, source.dtype)))
-    payloads: list[Array | int] = [1 << _field(words, 8, width), (1 << width) - 1, _field(words, 32, 1 << width), 1, 0, 0]
+    payloads: list[Array | int] = [
+        1 << _field(words, 8, width),
+        (1 << width) - 1,
+        _field(words, 32, 1 << width),
+        1,
+        0,
+        0,
+    ]
     kind = _field(words, 1, len(payloads) + 2)
     magnitude = np.choose(kind, [*(infinity | payload for payload in payloads), 0, 0])
     return from_bits(magnitude | _field(words, 0, 2) << (source.bits - 1), source)

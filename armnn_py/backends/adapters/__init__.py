@@ -1,0 +1,1 @@
+"""Adapters for other runtimes. Each only translates: it never computes or repairs a result."""

@@ -1,0 +1,179 @@
+"""Keeps a backend in a process of its own, so that a crash or a hang costs one case and not the run."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import cloudpickle
+
+from armnn_py.backends.registry import Backend
+from armnn_py.conformance.execution import prepare
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import BackendError, BackendUnavailableError
+from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport, WorkloadFactory
+from armnn_py.core.tensor_info import WorkloadInfo
+
+DEFAULT_TIMEOUT = 60.0
+_START_TIMEOUT = 120.0
+_LAST_LINES = 12
+# A fresh interpreter, never a fork: PoCL hangs in a forked child. -u keeps C's printf from being lost in a crash.
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from armnn_py.conformance.worker import serve; serve()"
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def call_on(
+    factory: WorkloadFactory,
+    function: Callable[Concatenate[WorkloadFactory, _P], _T],
+    /,
+    *args: _P.args,
+    **kwargs: _P.kwargs,
+) -> _T:
+    """Call `function(factory, ...)` where the real factory lives. Only arguments and result cross a pipe."""
+    if isinstance(factory, IsolatedFactory):
+        result: _T = factory.call(function, args, kwargs)
+        return result
+    return function(factory, *args, **kwargs)
+
+
+class IsolatedFactory(ArrayWorkloadFactory):
+    """Stands in for a factory in a worker, which is started again whenever it has died."""
+
+    def __init__(self, backend: Backend, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self._backend, self._timeout = backend, timeout
+        self.backend_id = backend.id
+        self._start()
+
+    def _start(self) -> None:
+        self._worker = _Worker()
+        try:
+            self._worker.request(cloudpickle.dumps(self._backend), max(self._timeout, _START_TIMEOUT))
+            self.device, self.conventions = self.call(_identity, (), {})
+        except Exception as error:
+            self._worker.stop()
+            raise BackendUnavailableError(str(error)) from error
+
+    def call(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if not self._worker.stop.alive:
+            self._start()
+        return self._worker.request(pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL), self._timeout)
+
+    def close(self) -> None:
+        self._worker.stop()
+
+    def is_layer_supported(self, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
+        return call_on(self, _support, descriptor, info)
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> Sequence[Array]:
+        return call_on(self, _run_once, descriptor, inputs, info)
+
+
+def _identity(factory: WorkloadFactory) -> tuple[str, Conventions]:
+    return str(factory.device), factory.conventions
+
+
+def _support(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
+    answer = factory.is_layer_supported(descriptor, info)
+    return LayerSupport(bool(answer), getattr(answer, "reason", ""))
+
+
+def _run_once(
+    factory: WorkloadFactory, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo
+) -> list[Array]:
+    workload, queue = prepare(factory, descriptor, info)
+    for handle, array in zip(queue.inputs, inputs, strict=True):
+        handle.write(array)
+    workload.execute()
+    return [handle.read() for handle in queue.outputs]
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115 - closed by `stop`
+        self._process = subprocess.Popen(
+            [sys.executable, "-u", "-X", "faulthandler", "-c", _PROGRAM, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            start_new_session=True,  # so that whatever the backend starts can be ended with it
+        )
+        self.stop = weakref.finalize(self, _shut_down, self._process, self._log)
+
+    def request(self, message: bytes, timeout: float) -> Any:
+        process = self._process
+        assert process.stdin is not None
+        assert process.stdout is not None
+        hung = threading.Event()
+
+        def give_up() -> None:
+            hung.set()
+            _kill(process)
+
+        watchdog = threading.Timer(timeout, give_up)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            pickle.dump(message, process.stdin, pickle.HIGHEST_PROTOCOL)
+            process.stdin.flush()
+            succeeded, answer = pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            status = process.wait()
+            how = f"gave no answer in {timeout:g} s" if hung.is_set() else _ending(status)
+            last = self._output().strip().splitlines()[-_LAST_LINES:]
+            self.stop()
+            raise BackendError("\n".join([f"the backend {how}", *["its last output:"] * bool(last), *last])) from None
+        except BaseException:  # Ctrl-C: the worker may be deep in a kernel, and its answer is of no use now
+            _kill(process)
+            self.stop()
+            raise
+        finally:
+            watchdog.cancel()
+        sys.stderr.write(self._output())
+        if hung.is_set():  # the answer came just as the time ran out
+            self.stop()
+        if not succeeded:
+            raise answer
+        return answer
+
+    def _output(self) -> str:
+        """What the worker printed since the last request."""
+        self._log.seek(0)
+        text = self._log.read()
+        if text:
+            self._log.truncate(0)
+        return text.decode(errors="replace")
+
+
+def _ending(status: int) -> str:
+    if status >= 0:
+        return f"ended its process with status {status}"
+    with suppress(ValueError):
+        return f"crashed with {signal.Signals(-status).name}"
+    return f"crashed with signal {-status}"
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+
+
+def _shut_down(process: "subprocess.Popen[bytes]", log: Any) -> None:
+    try:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            process.communicate(timeout=2)  # an idle worker ends by itself, and so runs its exit handlers
+    finally:
+        _kill(process)
+        process.wait()
+        log.close()
