@@ -1,4 +1,4 @@
-"""Finds a backend by its id, as `module:Class` or as `file.py:Class`, and starts it."""
+"""Finds a backend by its id, as `module:Class`, as `file.py:Class` or as a shared library, and starts it."""
 
 import importlib.util
 import inspect
@@ -13,6 +13,8 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
+from armnn_py.backends.native.factory import factory_class_for
+from armnn_py.backends.native.files import library_id, names_a_library
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, unknown_name
 from armnn_py.core.factory import WorkloadFactory
@@ -84,10 +86,14 @@ def register_backend(factory_class: _F) -> _F:
     It can be used as a decorator. Registering an id again replaces the earlier class.
     """
     backend_id = _checked(factory_class, repr(factory_class)).backend_id
-    if backend_id.lower() in {*_ALIASES, *(backend.id.lower() for backend in _OURS)}:
-        raise InvalidArgumentError(f"the backend id {backend_id!r} belongs to a built-in backend")
+    refuse_built_in_id(backend_id)
     _registered[backend_id.lower()] = Backend(backend_id, backend_id, _Registered(factory_class))
     return factory_class
+
+
+def refuse_built_in_id(backend_id: str) -> None:
+    if backend_id.lower() in {*_ALIASES, *(backend.id.lower() for backend in _OURS)}:
+        raise InvalidArgumentError(f"the backend id {backend_id!r} belongs to a built-in backend")
 
 
 def create_factory(name: str) -> WorkloadFactory:
@@ -115,6 +121,8 @@ def choose_backends(names: list[str] | tuple[str, ...]) -> list[Backend]:
 
 
 def find_backend(name: str) -> Backend:
+    if names_a_library(name):
+        return Backend(library_id(Path(name)), name, partial(factory_class_for, Path(name).absolute()))
     if ":" in name:
         return Backend(_checked(_load_class(name), name).backend_id, name, partial(_load_class, name))
     if name.endswith(".py"):

@@ -1,0 +1,136 @@
+"""The structures of armnn_py.h, and their translation from and to ours."""
+
+import dataclasses
+from collections.abc import Sequence
+from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_float, c_int32, c_int64, c_void_p
+from typing import Any
+
+import numpy as np
+
+from armnn_py.core.conventions import DEFAULTS, Conventions
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import unknown_name
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+
+VERSION = 1
+OK, UNSUPPORTED, ERROR = range(3)
+
+
+class Tensor(Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("shape", POINTER(c_int64)),
+        ("scales", POINTER(c_float)),
+        ("num_elements", c_int64),
+        ("num_bytes", c_int64),
+        ("rank", c_int32),
+        ("data_type", c_int32),
+        ("scale", c_float),
+        ("offset", c_int32),
+        ("quantization_dim", c_int32),
+    )
+
+
+class Field(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("text", c_char_p),
+        ("ints", POINTER(c_int64)),
+        ("floats", POINTER(c_double)),
+        ("count", c_int64),
+        ("width", c_int64),
+    )
+
+
+class Layer(Structure):
+    _fields_ = (
+        ("type", c_char_p),
+        ("fields", POINTER(Field)),
+        ("inputs", POINTER(Tensor)),
+        ("outputs", POINTER(Tensor)),
+        ("state", c_void_p),
+        ("num_fields", c_int32),
+        ("num_inputs", c_int32),
+        ("num_outputs", c_int32),
+        ("misread", c_char * 64),
+        ("reason", c_char * 1024),
+    )
+
+
+class Convention(Structure):
+    _fields_ = (("name", c_char_p), ("value", c_char_p), ("layers", c_char_p), ("data_types", c_char_p))
+
+
+class Backend(Structure):
+    _fields_ = (
+        ("device", c_char_p),
+        ("reason", c_char_p),
+        ("conventions", POINTER(Convention)),
+        ("num_conventions", c_int32),
+    )
+
+
+def text(raw: bytes | None) -> str:
+    return (raw or b"").decode(errors="replace")
+
+
+def layer_of(descriptor: Descriptor, info: WorkloadInfo) -> Layer:
+    """ctypes keeps all that a structure points to alive for as long as the structure."""
+    values = {field.name: getattr(descriptor, field.name) for field in dataclasses.fields(descriptor)}
+    fields = [_field(name, value) for name, value in values.items() if value is not None]
+    return Layer(
+        type=descriptor.layer_type.encode(),
+        fields=_array(Field, fields),
+        inputs=_array(Tensor, list(map(_tensor, info.input_infos))),
+        outputs=_array(Tensor, list(map(_tensor, info.output_infos))),
+        num_fields=len(fields),
+        num_inputs=len(info.input_infos),
+        num_outputs=len(info.output_infos),
+    )
+
+
+def conventions_of(backend: Backend) -> Conventions:
+    conventions = Conventions()
+    for entry in backend.conventions[: backend.num_conventions]:
+        name, value = text(entry.name), text(entry.value)
+        if name not in DEFAULTS:
+            raise unknown_name("convention", name, DEFAULTS)
+        setting: dict[str, Any] = {name: {"true": True, "false": False}.get(value.lower(), value)}
+        scope: dict[str, Any] = {"layers": text(entry.layers).split(), "data_types": text(entry.data_types).split()}
+        if any(scope.values()):
+            conventions = conventions.where(**scope, **setting)
+        else:
+            conventions = dataclasses.replace(conventions, **setting)
+    return conventions
+
+
+def _array(element_type: Any, values: Sequence[Any]) -> Any:
+    return (element_type * len(values))(*values)
+
+
+def _field(name: str, value: Any) -> Field:
+    if isinstance(value, str):
+        return Field(name=name.encode(), text=value.encode(), width=1)
+    numbers = np.asarray(value)
+    flat = numbers.ravel().tolist()
+    return Field(
+        name=name.encode(),
+        ints=_array(c_int64, flat) if all(isinstance(number, int) for number in flat) else None,
+        floats=_array(c_double, flat),
+        count=len(flat),
+        width=numbers.shape[-1] if numbers.ndim > 1 and flat else 1,
+    )
+
+
+def _tensor(info: TensorInfo) -> Tensor:
+    return Tensor(
+        shape=_array(c_int64, info.shape),
+        scales=None if info.scales is None else _array(c_float, info.scales),
+        num_elements=info.num_elements,
+        num_bytes=info.num_bytes,
+        rank=len(info.shape),
+        data_type=info.data_type.number,
+        scale=info.scale,
+        offset=info.offset,
+        quantization_dim=-1 if info.quantization_dim is None else info.quantization_dim,
+    )

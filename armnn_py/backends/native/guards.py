@@ -1,0 +1,41 @@
+"""Host memory between two guard bands, which show whether a kernel wrote outside its tensor."""
+
+import numpy as np
+
+from armnn_py.core.data_types import Array
+from armnn_py.core.handles import HostTensorHandle
+
+BAND = 16384
+_ALIGNMENT = 64
+_MOST_SLACK = 2**24
+
+
+class GuardedBuffer:
+    def __init__(self, num_bytes: int) -> None:
+        # Unwatched slack beyond the bands, so that a kernel which mistakes the element size spares the heap.
+        margin = BAND + min(8 * num_bytes, _MOST_SLACK)
+        block = np.empty(num_bytes + 2 * margin + _ALIGNMENT, np.uint8)
+        start = margin + -(block.ctypes.data + margin) % _ALIGNMENT
+        end = start + num_bytes
+        self.data, self.address = block[start:end], block.ctypes.data + start
+        self._before, self._after = block[start - BAND : start], block[end : end + BAND]
+
+    def arm(self, byte: int) -> None:
+        self._intact = bytes([byte]) * BAND
+        self._before.fill(byte)
+        self._after.fill(byte)
+
+    def breaches(self) -> list[str]:
+        """Where the bands have changed since `arm`, such as "up to 4 bytes after the end"."""
+        found = []
+        for side, band, outward in (("before the start", self._before, -1), ("after the end", self._after, 1)):
+            if band.tobytes() != self._intact:
+                reach = int(np.flatnonzero(band[::outward] != self._intact[0])[-1]) + 1
+                found.append(f"{'at least' if reach == BAND else 'up to'} {reach} byte{'s' * (reach > 1)} {side}")
+        return found
+
+
+class GuardedHandle(HostTensorHandle):
+    @property
+    def array(self) -> Array:
+        return np.ndarray(self.info.shape, self.info.data_type.dtype, self.buffer.data)
