@@ -3,6 +3,7 @@
 pytest loads this in every run on the machine, so it imports the library only once our options or tests appear.
 """
 
+import shlex
 from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--armnn-in-process", action="store_true", help="run backends in this process, as --pdb does")
     group.addoption("--armnn-known-failures", type=Path, metavar="FILE", help="expect the cases listed here to fail")
     group.addoption("--armnn-update", action="store_true", help="bring the file of known failures up to date")
+    group.addoption(
+        "--armnn-baseline",
+        type=Path,
+        metavar="FILE",
+        help="fail a case that passed in this JSON report and is now unsupported",
+    )
+    repeatable("--armnn-report", "FILE", "write a .json or .html report")
     group.addoption("--armnn-all-failures", action="store_true", help="show every failure, not one for each cause")
     group.addoption("--armnn-save", default="armnn-failures", metavar="DIR", help="where fuzzing saves failing cases")
 
@@ -55,6 +63,7 @@ class Conformance:
         self._is_xdist_worker = hasattr(config, "workerinput")
         self._run: Run | None = None
         self._records: dict[str, Record] = {}
+        self._under_way: dict[str, dict[str, Any]] = {}
         self._summary: Summary | None = None
 
     @property
@@ -72,14 +81,19 @@ class Conformance:
                 timeout=option.armnn_timeout,
                 known_failures=option.armnn_known_failures,
                 update=option.armnn_update,
+                baseline=option.armnn_baseline,
+                reports=list(map(Path, option.armnn_report)),
             )
         return self._run
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         option = self._config.option
-        given = option.armnn_backend or option.armnn_layer or option.armnn_known_failures or option.armnn_update
-        if not (given or option.armnn_timeout != 60) or self._is_xdist_worker:
+        names = ("backend", "layer", "known_failures", "update", "baseline", "report")
+        if (
+            not (any(getattr(option, f"armnn_{name}") for name in names) or option.armnn_timeout != 60)
+            or self._is_xdist_worker
+        ):
             return
         from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
         from armnn_py.layers import layer_named
@@ -89,24 +103,62 @@ class Conformance:
                 layer_named(name)
             if self.run.backends and not option.collectonly:
                 self.run.start_named()
+            if self._config.pluginmanager.has_plugin("dsession"):  # the workers need the device, and we do not
+                self.run.close()
         except InvalidArgumentError as error:
             raise pytest.UsageError(str(error)) from None
         except BackendUnavailableError as error:
             pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._run is not None and report.when == "setup":
+            from armnn_py.conformance.case import Case
+            from armnn_py.layer_tests.trial import Trial
+
+            if isinstance(trial := getattr(item, "funcargs", {}).get("trial"), Trial):
+                if isinstance(trial.subject, Case):
+                    trial.record.describe(trial.subject)
+                if self._is_xdist_worker:  # this process may not live to send the finished record
+                    vars(report)["armnn_under_way"] = dict(vars(trial.record))
+        return report
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, report: pytest.TestReport) -> None:
+        if fields := self._under_way.pop(report.nodeid, None):
+            from armnn_py.conformance.record import Record
+            from armnn_py.core.errors import BackendError
+
+            self._records[report.nodeid] = record = Record(**fields)
+            record.fill_error(BackendError("the pytest-xdist worker died"))
+            self.run.settle(record)
+            if record.failed:
+                report.longrepr = f"{report.longrepr}\n  repeat: {record.command}"
+            else:
+                vars(report).update(outcome="skipped", wasxfail=record.known_reason)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not self._is_xdist_worker and (fields := vars(report).pop("armnn", None)):
+        if self._is_xdist_worker:
+            return
+        if fields := vars(report).pop("armnn_under_way", None):
+            self._under_way[report.nodeid] = fields
+        elif fields := vars(report).pop("armnn", None):
             from armnn_py.conformance.record import Record
 
+            self._under_way.pop(report.nodeid, None)
             self._records[report.nodeid] = Record(**fields)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         option = self._config.option
         ran = session.testscollected and not (option.collectonly or self._is_xdist_worker)
-        if self._records or (option.armnn_backend and ran):
+        if self._records or ((option.armnn_backend or option.armnn_report) and ran):
             from armnn_py.layer_tests.catalogue import all_ids
 
-            self._summary = self.run.conclude(list(self._records.values()), all_ids)
+            records = list(self._records.values())
+            self._summary = self.run.conclude(
+                records, all_ids, selection=_selection(self._config), objections=_objections(session, records)
+            )
             if session.exitstatus == pytest.ExitCode.OK and not self._summary.succeeded:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -138,3 +190,27 @@ class Conformance:
         for line in self._summary.lines():
             terminalreporter.line(line)
         return None
+
+
+def _selection(config: pytest.Config) -> str:
+    option = config.option
+    filters = {
+        "--layer": option.armnn_layer,
+        "--case": option.armnn_case,
+        "-k": [option.keyword],
+        "-m": [option.markexpr],
+        "--deselect": option.deselect or [],
+        "--ignore": option.ignore or [],
+    }
+    words = [word for flag, values in filters.items() for value in values if value for word in (flag, value)]
+    words += ["--lf"] * getattr(option, "lf", False)
+    return shlex.join([*words, *(argument for argument in config.args if ".py" in argument)])
+
+
+def _objections(session: pytest.Session, records: list["Record"]) -> list[str]:
+    """What pytest knows and the records do not show, so that a report never claims more than the exit status."""
+    if session.shouldfail or session.shouldstop or session.exitstatus > pytest.ExitCode.TESTS_FAILED:
+        return ["The run stopped before its end."]
+    if session.testsfailed and not any(record.failed for record in records):
+        return ["A test failed outside the conformance checks."]
+    return []

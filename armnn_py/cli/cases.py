@@ -44,6 +44,8 @@ def print_summary(summary: "Summary") -> None:
 @options.in_process
 @options.known_failures
 @options.update
+@options.baseline
+@options.reports
 def replay(
     files: tuple[str, ...], backends: tuple[str, ...], patterns: tuple[str, ...], max_elements: int, **settings: Any
 ) -> None:

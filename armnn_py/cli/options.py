@@ -39,3 +39,17 @@ known_failures = click.option(
     "--known-failures", type=click.Path(path_type=Path), metavar="FILE", help="Expect the cases listed here to fail."
 )
 update = click.option("--update", is_flag=True, help="Bring the file of known failures up to date.")
+baseline = click.option(
+    "--baseline",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Fail a case that passed in this JSON report and is now unsupported.",
+)
+reports = click.option(
+    "--report",
+    "reports",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    metavar="FILE",
+    help="Write a .json or .html report. Repeatable.",
+)

@@ -17,6 +17,8 @@ from armnn_py.cli import options
 @options.in_process
 @options.known_failures
 @options.update
+@options.baseline
+@options.reports
 @click.argument("pytest_args", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_args: tuple[str, ...], **settings: Any) -> None:
     """Run the conformance suite. Other arguments, such as -k Pooling3d, go to pytest."""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from armnn_py.conformance.record import Record
+from armnn_py.conformance.record import Outcome, Record
 
 NO_DIAGNOSIS = "no diagnosis in common"
 _MOST_GROUPS = 8
@@ -23,17 +23,18 @@ class Group:
     """How many cases with those traits were checked."""
 
 
-def group_failures(records: Sequence[Record]) -> list[Group]:
+def group_failures(records: Sequence[Record], *, known: bool = False) -> list[Group]:
+    """The new failures, or else the known ones."""
     by_backend = defaultdict(list)
-    for record in records:
+    # In order, so that the result does not depend on the order in which workers finished.
+    for record in sorted(records, key=lambda record: (record.backend, record.case)):
         if record.checked:
             by_backend[record.backend].append(record)
-    return [group for checked in by_backend.values() for group in _groups(checked)]
+    return [group for checked in by_backend.values() for group in _groups(checked, known)]
 
 
-def _groups(checked: list[Record]) -> list[Group]:
-    # By id, so that the result does not depend on the order in which workers finished.
-    left = sorted((record for record in checked if record.failed), key=lambda record: record.case)
+def _groups(checked: list[Record], known: bool) -> list[Group]:
+    left = [record for record in checked if (record.outcome == Outcome.known if known else record.failed)]
     causes: dict[str, list[Record]] = {}
     while left and len(causes) < _MOST_GROUPS:
         scores: defaultdict[str, float] = defaultdict(float)

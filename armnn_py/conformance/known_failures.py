@@ -6,13 +6,16 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from glob import escape
+from itertools import product
 from pathlib import Path
 
 from armnn_py.conformance.grouping import Group
 from armnn_py.conformance.record import Outcome, Record
 from armnn_py.core.errors import InvalidArgumentError
 
+_FAILING = (Outcome.mismatch, Outcome.error, Outcome.known)
 _SECTION = re.compile(r"\[\s*([^\]]+?)\s*\]\s*(#.*)?")
+_UNWRITABLE = re.compile(r"#|[^\S ]|^ | $")  # in a case's name, what an entry cannot hold
 _ENTRY = re.compile(r"([^#]+?)\s*#\s*(\S.*)")
 
 
@@ -35,10 +38,15 @@ class Entry:
 class KnownFailures:
     def __init__(self, path: Path, *, may_be_missing: bool = False) -> None:
         self.path = path
+        self._lines: list[str] = []
+        self._newline = "\n"
         try:
-            self._lines = path.read_text("utf-8-sig").splitlines() if path.exists() or not may_be_missing else []
+            with path.open(encoding="utf-8-sig") as file:
+                self._lines = [line.removesuffix("\n") for line in file]
+                self._newline = "\r\n" if file.newlines == "\r\n" else "\n"
         except OSError as error:
-            raise InvalidArgumentError(f"{path}: {error.strerror}") from None
+            if not (may_be_missing and isinstance(error, FileNotFoundError)):
+                raise InvalidArgumentError(f"{path}: {error.strerror}") from None
         except UnicodeError:
             raise InvalidArgumentError(f"{path}: is not UTF-8 text") from None
         self.entries = list(self._parse())
@@ -66,14 +74,16 @@ class KnownFailures:
         return next((entry.reason for entry in self._matching(record.case) if entry.covers(record.backend)), None)
 
     def stale(
-        self, records: Sequence[Record], fixed_ids: Collection[str], random_ids: Collection[str]
+        self, records: Sequence[Record], fixed_ids: Collection[str], random_ids: Collection[str], complete: bool = True
     ) -> dict[Entry, str]:
-        """The entries that this run proves needless, with why.
+        """The entries that this run proves needless, with why. If `complete`, no other case exists than these.
 
-        An entry is left alone if some of its cases did not run. Fuzzing that finds nothing proves nothing.
+        An entry is left alone if some of its cases did not run. Fuzzing that finds nothing proves nothing,
+        and nor does a backend that never started, or CpuRef, which cannot fail.
         """
-        outcomes = {(each.backend, each.case): each.outcome for each in records if each.outcome != Outcome.unavailable}
-        backends = {backend for backend, _ in outcomes}
+        backends = {record.backend for record in records if record.device} - {"CpuRef"}
+        ran = {(record.backend, record.case) for record in records}
+        failing = {(each.backend, each.case) for each in records if each.outcome in _FAILING}
         cases: defaultdict[Entry, list[str]] = defaultdict(list)
         for case in {*fixed_ids, *random_ids, *(record.case for record in records)}:
             for entry in self._matching(case):
@@ -81,26 +91,52 @@ class KnownFailures:
 
         found = {}
         for entry in self.entries:
-            covered = [backend for backend in backends if entry.covers(backend)]
-            seen = {
-                outcomes.get((backend, case)) for backend in covered for case in cases[entry] if case not in random_ids
-            }
-            fails = any(outcomes.get((backend, case)) == Outcome.known for backend in covered for case in cases[entry])
-            if covered and fixed_ids and not cases[entry]:
+            covered = list(filter(entry.covers, backends))
+            checks = set(product(covered, cases[entry]))
+            fixed = {(backend, case) for backend, case in checks if case not in random_ids}
+            if covered and fixed_ids and complete and not checks:
                 found[entry] = "matches no case"
-            elif seen and None not in seen and not fails:
+            # Without the ids, nobody knows what else a pattern stands for.
+            elif fixed and fixed <= ran and not checks & failing and (fixed_ids or entry.is_exact):
                 found[entry] = "no longer fails"
         return found
 
-    def update(self, groups: Sequence[Group], stale: Collection[Entry]) -> None:
-        """Drop the stale entries and add the new failures by exact id. Every other line stays as it is."""
-        dropped = {entry.line for entry in stale}
-        lines = [line for number, line in enumerate(self._lines, 1) if number not in dropped]
+    def update(self, groups: Sequence[Group], stale: Collection[Entry]) -> int:
+        """Drop the stale entries and add the new failures by exact id. Gives how many were added."""
+        new: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for group in groups:
-            reason = " ".join(group.cause.split())
-            lines += [*[""] * bool(lines), f"[{group.backend}]"]
-            lines += [
-                f"{escape(case).replace('#', '?')}  # {reason}"
-                for case in sorted({each.case for each in group.records})
-            ]
-        self.path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+            for record in group.records:
+                if record.outcome in _FAILING:
+                    new[group.backend][_UNWRITABLE.sub("?", escape(record.case))] = " ".join(group.cause.split())
+
+        sections = self._sections_without({entry.line for entry in stale})
+        for backend, reasons in new.items():
+            own = [lines for name, lines in sections if name == backend.lower()]
+            if not own:
+                last = sections[-1][1]
+                last += [""] * bool(last and last[-1].strip())
+                own = [[f"[{backend}]"]]
+                sections.append((backend.lower(), own[0]))
+            # After its last entry, since a comment further down is likely to be about the next section.
+            end = max(index for index, line in enumerate(own[-1], 1) if line.partition("#")[0].strip())
+            own[-1][end:end] = [f"{case}  # {reason}" for case, reason in sorted(reasons.items())]
+
+        lines = [line for name, lines in sections if not (name and _is_empty(lines)) for line in lines]
+        if new or stale or not self.path.exists():
+            text = "\n".join(lines).rstrip("\n")
+            self.path.write_text(text and f"{text}\n", "utf-8", errors="backslashreplace", newline=self._newline)
+        return sum(map(len, new.values()))
+
+    def _sections_without(self, dropped: Collection[int]) -> list[tuple[str | None, list[str]]]:
+        sections: list[tuple[str | None, list[str]]] = [(None, [])]
+        for number, line in enumerate(self._lines, 1):
+            if section := _SECTION.fullmatch(line.strip()):
+                sections.append((section[1].lower(), []))
+            if number not in dropped:
+                sections[-1][1].append(line)
+        return sections
+
+
+def _is_empty(section: list[str]) -> bool:
+    """Entries hold a # as comments do."""
+    return not any("#" in line for line in section)

@@ -5,7 +5,9 @@ import shlex
 from dataclasses import dataclass, field
 from enum import auto
 
+from armnn_py.conformance.case import Case
 from armnn_py.conformance.diagnosis import hints_for
+from armnn_py.conformance.picture import Picture, picture_of
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.core.enums import NamedEnum
 from armnn_py.core.errors import BackendError, UnsupportedLayerError
@@ -18,6 +20,8 @@ class Outcome(NamedEnum):
     passed = auto()
     mismatch = auto()
     error = auto()
+    regressed = auto()
+    """It passed in the baseline, and is now unsupported."""
     known = auto()
     """A mismatch or an error that the file of known failures lists."""
     unsupported = auto()
@@ -43,20 +47,29 @@ class Record:
     zeros_would_pass: bool = False
     device: str = ""
     conventions: str = ""
+    picture: Picture | None = None
 
     @property
     def failed(self) -> bool:
-        return self.outcome in (Outcome.mismatch, Outcome.error)
+        return self.outcome in (Outcome.mismatch, Outcome.error, Outcome.regressed)
 
     @property
     def checked(self) -> bool:
         return self.outcome not in (Outcome.unsupported, Outcome.unavailable)
 
+    @property
+    def why_unchecked(self) -> str:
+        return f"unable to start: {self.headline}" if self.outcome == Outcome.unavailable else self.headline
+
+    def describe(self, case: Case) -> None:
+        """Do this before the check, so that even a crash is filed under its type and traits."""
+        self.traits = hints_for(case).traits()
+
     def fill(self, result: LayerTestResult | None) -> None:
         if result is None:
             self.outcome = self.headline = str(Outcome.passed)
             return
-        self.traits = hints_for(result.case).traits()
+        self.describe(result.case)
         self.headline = result.headline
         if not result.supported:
             self.outcome = str(Outcome.unsupported)
@@ -68,6 +81,8 @@ class Record:
             self.outcome, self.message = str(Outcome.mismatch), result.message
             self.findings = [(finding.cause, finding.weight) for finding in result.findings]
             self.findings += [_cause_of(result.problem)] * bool(result.problem)
+            if result.comparisons and (shown := result.comparisons[result.output_index]).wrong_count:
+                self.picture = picture_of(shown, hints_for(result.case).axis_names())
 
     def fill_error(self, error: BaseException) -> None:
         if isinstance(error, UnsupportedLayerError):
@@ -77,6 +92,10 @@ class Record:
         self.outcome, self.headline = str(Outcome.error), text.splitlines()[0]
         self.message = "\n".join([f"{self.backend}: {text}", *getattr(error, "__notes__", ())])
         self.findings = [_cause_of(self.headline)]
+
+    def fill_regression(self) -> None:
+        self.outcome, self.headline = str(Outcome.regressed), f"passed in the baseline, but is now {self.why_unchecked}"
+        self.message, self.findings = f"{self.backend}: {self.headline}", [_cause_of(self.headline)]
 
 
 def _cause_of(text: str) -> tuple[str, float]:

@@ -1,20 +1,27 @@
 """One run's backends and settings. Both pytest and the commands check cases through it."""
 
+import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from armnn_py.backends.registry import Backend, choose_backends
 from armnn_py.conformance.comparison import Tolerance
 from armnn_py.conformance.isolation import DEFAULT_TIMEOUT, IsolatedFactory
-from armnn_py.conformance.known_failures import KnownFailures
+from armnn_py.conformance.known_failures import Entry, KnownFailures
 from armnn_py.conformance.record import Outcome, Record
+from armnn_py.conformance.reports import check_report_path, check_writable, write_report
 from armnn_py.conformance.result import LayerTestResult
-from armnn_py.conformance.summary import Summary
+from armnn_py.conformance.summary import Summary, counted
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory
 
+if TYPE_CHECKING:
+    from armnn_py.conformance.reports.baseline import Baseline
+
+_MOST_STALE = 10
 Check = Callable[[WorkloadFactory], LayerTestResult | None]
 """Gives None if it passed without a result to show."""
 
@@ -28,12 +35,23 @@ class Run:
     known_failures: Path | None = None
     update: bool = False
     """Bring the file of known failures up to date at the end."""
+    baseline: Path | None = None
+    reports: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout < 1e6:
             raise InvalidArgumentError(f"the timeout must be a positive number of seconds, not {self.timeout}")
         if self.update and not self.known_failures:
             raise InvalidArgumentError("to update the known failures, name their file")
+        if self.update and self.known_failures:
+            check_writable(self.known_failures)
+        for path in self.reports:
+            check_report_path(path)
+        self._baseline: Baseline | None = None
+        if self.baseline:
+            from armnn_py.conformance.reports import baseline  # pydantic is slow to import
+
+            self._baseline = baseline.Baseline(self.baseline)
         self._known = self.known_failures and KnownFailures(self.known_failures, may_be_missing=self.update)
         self._started: dict[str, WorkloadFactory | BackendUnavailableError] = {}
 
@@ -48,7 +66,13 @@ class Run:
 
     def start_named(self) -> list[WorkloadFactory]:
         """Raises BackendUnavailableError at once if a backend that was asked for cannot start."""
+        self.require_baseline_for([backend.id for backend in self._named])
         return list(map(self.factory, self._named))
+
+    def require_baseline_for(self, backend_ids: Sequence[str]) -> None:
+        """A baseline of other backends would guard nothing."""
+        if self._baseline and backend_ids and not any(map(self._baseline.has, backend_ids)):
+            raise InvalidArgumentError(f"baseline {self.baseline}: has no results of {' or '.join(backend_ids)}")
 
     def factory(self, backend: Backend) -> WorkloadFactory:
         if backend.id not in self._started:
@@ -74,20 +98,27 @@ class Run:
         except BackendUnavailableError as error:
             if backend.origin == "built-in" and not self._named:  # only these may be missing
                 record.outcome, record.headline = str(Outcome.unavailable), str(error.__cause__)
+                self.settle(record)
                 return None
             record.fill_error(error)
             return error
 
-        record.device, record.conventions = str(factory.device), repr(factory.conventions)
-        reason = self._known.reason_for(record) if self._known else None
+        record.device, record.conventions = str(factory.device) or "unnamed device", repr(factory.conventions)
         raised = None
         try:
             record.fill(check(factory))
         except Exception as error:
             record.fill_error(raised := error)
-        if record.failed and reason is not None:
-            record.outcome, record.known_reason = str(Outcome.known), reason
+        self.settle(record)
         return raised
+
+    def settle(self, record: Record) -> None:
+        """Hold a filled record against the known failures and the baseline."""
+        if record.failed and self._known and (reason := self._known.reason_for(record)):
+            record.outcome, record.known_reason = str(Outcome.known), reason
+        elif not record.checked and self._baseline and self._baseline.passed(record):
+            record.fill_regression()
+            record.command += f" --baseline {shlex.quote(str(self.baseline))}"
 
     def options(self, backend: Backend) -> list[str]:
         """The arguments that give another command this backend and these settings."""
@@ -103,18 +134,43 @@ class Run:
         self,
         records: Sequence[Record],
         all_ids: Callable[[], tuple[Collection[str], Collection[str]]] = lambda: ((), ()),
+        *,
+        ids_are_complete: bool = True,
+        selection: str = "",
+        objections: Sequence[str] = (),
     ) -> Summary:
-        """`all_ids` gives the fixed and the fuzzed cases that a full run would have had."""
+        """Sum up, and write the reports. `all_ids` gives the fixed and the fuzzed cases of a full run."""
         self.close()
         summary = Summary(records, [backend.id for backend in self._named], self.tolerance)
-        if self._known:
-            stale = self._known.stale(records, *all_ids())
-            if self.update:
-                self._known.update(summary.groups, stale)
-                added = sum(len(group.records) for group in summary.groups)
-                summary.notes.append(f"{self._known.path}: {added} entries added, {len(stale)} removed.")
-            else:
-                summary.objections += [
-                    f"{self._known.path}:{each.line}: this entry {why}." for each, why in stale.items()
-                ]
+        summary.selection = selection
+        summary.objections += objections
+        if self._baseline:
+            summary.caveats += _beyond_the_baseline(summary, self._baseline)
+        try:
+            if self._known:
+                self._review(summary, self._known, self._known.stale(records, *all_ids(), ids_are_complete))
+            for path in self.reports:
+                write_report(path, summary)
+                summary.notes.append(f"Wrote {path}.")
+        except OSError as error:  # the summary is still worth showing
+            summary.objections.append(f"A file could not be written: {error}")
         return summary
+
+    def _review(self, summary: Summary, known: KnownFailures, stale: dict[Entry, str]) -> None:
+        if self.update:
+            started = {backend.id for backend in summary.backends if backend.device}
+            added = known.update([group for group in summary.groups if group.backend in started], stale)
+            summary.notes.append(f"{known.path}: {added} added, {len(stale)} removed.")
+            return
+        for entry, why in list(stale.items())[:_MOST_STALE]:
+            summary.objections.append(f"{known.path}:{entry.line}: this entry {why}.")
+        if len(stale) > _MOST_STALE:
+            summary.objections.append(f"{known.path}: {len(stale)} entries are stale in all; --update removes them.")
+
+
+def _beyond_the_baseline(summary: Summary, baseline: "Baseline") -> list[str]:
+    lines = [f"The baseline has no results of {each.id}." for each in summary.backends if not baseline.has(each.id)]
+    # A wide pattern among the known failures can hide a new one.
+    if new := sorted(each.case for each in summary.records if each.outcome == Outcome.known and baseline.passed(each)):
+        lines.append(f"{counted(len(new), 'known failure')} passed in the baseline, such as {new[0]}.")
+    return lines

@@ -13,19 +13,55 @@ from armnn_py.core.conventions import Conventions
 _MOST_REASONS = 3
 
 
+class BackendSummary:
+    def __init__(self, backend_id: str, records: Sequence[Record]) -> None:
+        self.id, self.records = backend_id, sorted(records, key=lambda record: record.case)
+        self.counts = Counter(record.outcome for record in records)
+        self.device = next((record.device for record in self.records if record.device), "")
+        """Empty if it never started."""
+        self.conventions = sorted({record.conventions for record in records} - {"", repr(Conventions())})
+        """A factory has one declaration, but each frozen case has its own."""
+        self.unchecked_reasons = Counter(record.why_unchecked for record in self.records if not record.checked)
+        self.known_reasons = Counter(record.known_reason for record in self.records if record.known_reason)
+        self.unspecified = sum(record.unspecified for record in records)
+
+    def lines(self) -> list[str]:
+        if self.counts[Outcome.unavailable] and not self.device:
+            return [f"{self.id} was not checked, because it cannot start: {self.records[0].headline}"]
+        if not self.device:
+            return []
+        notes = [f"declares {declared}" for declared in self.conventions]
+        for reason, count in self.unchecked_reasons.most_common(_MOST_REASONS):
+            notes.append(f"{counted(count, 'case')} {reason}")
+        for reason, count in self.known_reasons.most_common(_MOST_REASONS):
+            notes.append(f"{counted(count, 'known failure')}: {reason}")
+        if self.unspecified:
+            notes.append(f"{counted(self.unspecified, 'element')} had no specified value")
+        return [f"{self.id}: {self.device}", *indented(notes)]
+
+
 class Summary:
     def __init__(self, records: Sequence[Record], named: Collection[str], tolerance: str) -> None:
         self.records, self.named, self.tolerance = records, named, tolerance
+        self.selection = ""
+        """The arguments that chose the cases, unless the whole suite ran."""
         self.notes: list[str] = []
+        self.caveats = self._caveats()
+        """Why a success proves less than it seems to."""
         self.objections = self._unchecked()
         """Why the run must not count as a success, even if no case failed."""
         self.by_backend: dict[str, list[Record]] = defaultdict(list)
         for record in sorted(records, key=lambda record: (record.backend != "CpuRef", record.backend)):
             self.by_backend[record.backend].append(record)
+        self.backends = [BackendSummary(*each) for each in self.by_backend.items()]
 
     @cached_property
     def groups(self) -> list[Group]:
         return group_failures(self.records)
+
+    @cached_property
+    def known_groups(self) -> list[Group]:
+        return group_failures(self.records, known=True)
 
     def _unchecked(self) -> list[str]:
         # Sound handles are no evidence for a backend that turned down every layer.
@@ -41,13 +77,14 @@ class Summary:
         return not self.objections and not any(record.failed for record in self.records)
 
     def lines(self) -> list[str]:
-        sections = (self._causes(), self._table(), self._backends(), self._caveats() + self.notes + self.objections)
+        backends = [line for backend in self.backends for line in backend.lines()]
+        sections = (self._causes(), self._table(), backends, self.caveats + self.notes + self.objections)
         return [line for section in sections if section for line in (*section, "")][:-1]
 
     def _causes(self) -> list[str]:
         lines = []
         for group in self.groups:
-            lines.append(f"{group.backend}, {_count(len(group.records), 'case')}: {group.cause}")
+            lines.append(f"{group.backend}, {counted(len(group.records), 'case')}: {group.cause}")
             if group.shared:
                 lines.append(f"  all have: {', '.join(group.shared)} ({group.alike} such cases were checked)")
             lines.append(f"  for example: {group.records[0].command}")
@@ -63,27 +100,6 @@ class Summary:
         ]
         return table(rows, ["layer", *self.by_backend]) if rows else []
 
-    def _backends(self) -> list[str]:
-        lines = []
-        for backend, records in self.by_backend.items():
-            if records[0].outcome == Outcome.unavailable:
-                lines.append(f"{backend} was not checked, because it cannot start: {records[0].headline}")
-                continue
-            started = next((record for record in records if record.device), None)
-            if started is None:
-                continue
-            notes = [f"declares {started.conventions}"] * (started.conventions != repr(Conventions()))
-            reasons = Counter(record.headline for record in records if record.outcome == Outcome.unsupported)
-            notes += [f"{_count(count, 'case')} {reason}" for reason, count in reasons.most_common(_MOST_REASONS)]
-            known = Counter(record.known_reason for record in records if record.outcome == Outcome.known)
-            notes += [
-                f"{_count(count, 'known failure')}: {reason}" for reason, count in known.most_common(_MOST_REASONS)
-            ]
-            if unspecified := sum(record.unspecified for record in records):
-                notes.append(f"{_count(unspecified, 'element')} had no specified value")
-            lines += [f"{backend}: {started.device}", *indented(notes)]
-        return lines
-
     def _caveats(self) -> list[str]:
         lines = []
         if self.tolerance == Tolerance.armnn:
@@ -91,7 +107,7 @@ class Summary:
         if {record.backend for record in self.records if record.checked} == {"CpuRef"}:
             lines.append("No independent backend was checked: CpuRef is the reference itself.")
         if weak := sorted({record.case for record in self.records if record.zeros_would_pass}):
-            lines.append(f"An all-zero output would pass {_count(len(weak), 'case')}, such as {weak[0]}.")
+            lines.append(f"An all-zero output would pass {counted(len(weak), 'case')}, such as {weak[0]}.")
         return lines
 
 
@@ -99,5 +115,5 @@ def _cell(counts: Counter[str]) -> str:
     return ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome]) or "-"
 
 
-def _count(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
