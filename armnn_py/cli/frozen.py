@@ -1,0 +1,144 @@
+"""`armnn-py export` and `armnn-py verify`, for a board without Python."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from armnn_py.cli import options
+from armnn_py.cli.cases import load, print_summary, refuse_overwriting, selection_text
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from armnn_py.conformance.case import Case
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def _selector(layers: tuple[str, ...], patterns: tuple[str, ...]) -> "Callable[[Case], bool]":
+    from armnn_py.layer_tests.catalogue import id_matcher
+    from armnn_py.layers import layer_named
+
+    chosen, matcher = set(map(layer_named, layers)), id_matcher(patterns)
+    return lambda case: (not chosen or case.layer_type in chosen) and bool(matcher.match(case.name))
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path), metavar="DIR")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@options.layers
+@options.cases
+@click.option("--backend", metavar="ID", help="Freeze the ranges under this backend's conventions.")
+@click.option(
+    "--inline-limit",
+    type=click.IntRange(min=0),
+    default=256,
+    show_default=True,
+    help="A tensor with more elements goes in a .npy file.",
+)
+@options.max_elements
+def export(
+    folder: Path,
+    files: tuple[str, ...],
+    layers: tuple[str, ...],
+    patterns: tuple[str, ...],
+    backend: str | None,
+    inline_limit: int,
+    max_elements: int,
+) -> None:
+    """Write the suite's cases, or those in these files, with inputs, expected values and accepted ranges."""
+    from tqdm import tqdm
+
+    from armnn_py.conformance.export import export_cases, require_empty
+    from armnn_py.conformance.run import Run
+    from armnn_py.conformance.summary import counted
+    from armnn_py.core.conventions import Conventions
+    from armnn_py.layer_tests.catalogue import default_cases
+
+    require_empty(folder)
+    candidates = [case for _, case in load(files, patterns, max_elements)] if files else default_cases(*layers)
+    cases = list(filter(_selector(layers, patterns), candidates))
+    if not cases:
+        raise click.UsageError("no case was selected")
+    conventions = Conventions()
+    if backend is not None:
+        with closing(Run([backend])) as run:
+            conventions = run.start_named()[0].conventions
+    export_cases(folder, tqdm(cases, unit="case", leave=False, disable=None), conventions, inline_limit)
+    click.echo(f"Wrote {counted(len(cases), 'case')} to {folder}.")
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER, metavar="DIR")
+@click.argument("results", type=_FOLDER)
+@click.option("--name", default="Board", show_default=True, help="The backend's id in reports and known failures.")
+@options.layers
+@options.cases
+@options.tolerance
+@options.max_elements
+@options.known_failures
+@options.update
+@options.baseline
+@options.reports
+def verify(
+    folder: Path,
+    results: Path,
+    name: str,
+    layers: tuple[str, ...],
+    patterns: tuple[str, ...],
+    max_elements: int,
+    **settings: Any,
+) -> None:
+    """Judge the outputs in RESULTS against the ranges frozen in DIR.
+
+    For each STEM in DIR/index.txt, RESULTS holds STEM.output0.bin (raw, little-endian) or STEM.output0.npy,
+    and so on for each output; or else STEM.unsupported, with the reason.
+    """
+    from glob import escape
+
+    from tqdm import tqdm
+
+    from armnn_py.conformance.case_files import StoredCase, load_cases
+    from armnn_py.conformance.comparison import Tolerance
+    from armnn_py.conformance.export import exported_files
+    from armnn_py.conformance.record import Record, command_line
+    from armnn_py.conformance.run import Run
+    from armnn_py.conformance.verification import verify_case
+    from armnn_py.core.errors import BackendError
+    from armnn_py.layer_tests.catalogue import all_ids
+
+    run, wanted, files = Run(**settings), _selector(layers, patterns), exported_files(folder)
+    run.require_baseline_for([name])
+    refuse_overwriting(run.reports, files)
+    tolerance = Tolerance(run.tolerance)
+    repeat = ["verify", str(folder), str(results), "--name", name, *["--tolerance", "armnn"] * (tolerance == "armnn")]
+    records, names = [], set()
+    for file in tqdm(files, unit="case", leave=False, disable=None):
+        case, *others = load_cases(file, max_elements=max_elements)
+        if others or not isinstance(case, StoredCase) or case.accepted is None:
+            raise click.UsageError(f"{file}: must hold one case with its accepted ranges, as export writes it")
+        names.add(case.name)
+        if not wanted(case):
+            continue
+        record = Record(name, str(case.layer_type), case.name, device=f"outputs read from {results}")
+        record.command, record.conventions = command_line(*repeat, "--case", escape(case.name)), repr(case.conventions)
+        record.describe(case)
+        try:
+            record.fill(verify_case(case, results / file.stem, name, tolerance))
+        except BackendError as error:
+            record.fill_error(error)
+        run.settle(record)
+        records.append(record)
+    if not records:
+        raise click.UsageError("no case was selected")
+
+    selection = selection_text([str(folder)], layers, patterns)
+    summary = run.conclude(records, lambda: (names | all_ids()[0], ()), ids_are_complete=False, selection=selection)
+    print_summary(summary)
+    sys.exit(0 if summary.succeeded else 1)
+
+
+COMMANDS = [export, verify]
