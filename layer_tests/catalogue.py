@@ -13,8 +13,12 @@ from armnn_py.layers import descriptor_classes, layer_named
 
 def default_cases(*layers: LayerType | str) -> list[Case]:
     """ArmNN's named cases and the generated ones, for these layers or for all."""
-    chosen = list(dict.fromkeys(map(layer_named, layers))) or list(descriptor_classes())
+    chosen = chosen_layers(layers)
     return named_cases(chosen) + [case for layer in chosen for case in generated_cases(layer)]
+
+
+def chosen_layers(names: Iterable[str]) -> list[LayerType]:
+    return list(dict.fromkeys(map(layer_named, names))) or list(descriptor_classes())
 
 
 def named_cases(layers: Collection[LayerType], kind: str = "CASES") -> list[Case]:

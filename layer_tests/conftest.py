@@ -8,9 +8,9 @@ import pytest
 
 from armnn_py.conformance.run import Run
 from armnn_py.core.layer_type import LayerType
-from armnn_py.layer_tests.catalogue import id_matcher
+from armnn_py.layer_tests.catalogue import chosen_layers, id_matcher
 from armnn_py.layer_tests.trial import Trial
-from armnn_py.layers import descriptor_classes, layer_named
+from armnn_py.layers import descriptor_classes
 
 _TRIAL = pytest.StashKey[Trial[Any]]()
 
@@ -23,7 +23,7 @@ def _run(config: pytest.Config) -> Run:
 
 def _layers(config: pytest.Config) -> list[LayerType]:
     """The layers that the selection can reach. Making items for the rest would only slow collection down."""
-    layers = list(dict.fromkeys(map(layer_named, config.option.armnn_layer))) or list(descriptor_classes())
+    layers = chosen_layers(config.option.armnn_layer)
     words = config.option.keyword.lower().split()
     if "or" not in words and not re.search(r"[()]|\bnot\b", config.option.keyword):
         for named in (name.lower() for name in descriptor_classes()):

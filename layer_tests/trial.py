@@ -1,5 +1,6 @@
 """One check on one backend, as a pytest outcome."""
 
+from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
 import pytest
@@ -33,7 +34,8 @@ class Trial(Generic[_S]):
         command = command_line("test", *run.options(backend), *quicker, "--case", subject.name)
         self.record = Record(backend.id, layer, subject.name, command=command)
 
-    def conclude(self, check: Check) -> None:
+    def conclude(self, check: Check, on_failure: Callable[[], None] = lambda: None) -> None:
+        """`on_failure` may improve the record of a failure that is not a known one."""
         __tracebackhide__ = True
         record = self.record
         raised = self.run.check(self.backend, record, check)
@@ -43,6 +45,7 @@ class Trial(Generic[_S]):
             pytest.skip(record.headline)
         if not record.failed:
             return
+        on_failure()
         about = describe_case(self.subject, Conventions()) if raised and isinstance(self.subject, Case) else []
         details = "\n".join([*about, f"  repeat: {record.command}"])
         if raised and self.run.in_process:  # with its traceback, for the debugger

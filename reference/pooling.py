@@ -82,8 +82,7 @@ class _Pool:
         def bound() -> Bound:
             # A quantized kernel may sum stored values and subtract the offset afterwards.
             found = self._mean_bound(np.abs(self.values) + abs(self.offset), unit, real)
-            exact = found.exact & is_power_of_two(unit)
-            return replace(found, exact=exact, integer_step=unit / self.divisor if self.quantized else None)
+            return replace(found, integer_step=unit / self.divisor if self.quantized else None)
 
         return encode(real, self.target, self.conventions, bound)
 
@@ -121,7 +120,7 @@ class _Pool:
 
         # A kernel may divide each term, or each axis, before it adds. Only a power of two keeps that exact.
         exact = is_power_of_two(self.divisor) & sums.holds_exactly(magnitude, conventions)
-        exact &= unit / self.divisor >= self.accumulator.smallest_normal
+        exact &= is_power_of_two(unit) & (unit / self.divisor >= self.accumulator.smallest_normal)
         if exact.any() and not self.quantized:
             exact &= self._sum(sizes != np.rint(sizes)) == 0
         error = np.where(exact, 0.0, error) + sums.DIVIDE_ULPS * self.accumulator.ulp(mean)

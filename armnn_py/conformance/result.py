@@ -7,10 +7,12 @@ from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Comparison
 from armnn_py.conformance.description import describe_case, describe_mismatch, indented
 from armnn_py.conformance.diagnosis import diagnose, inputs_behind_worst
-from armnn_py.conformance.diagnosis.evidence import Evidence, Finding
+from armnn_py.conformance.diagnosis.evidence import FITS, Evidence, Finding
 from armnn_py.conformance.execution import Execution
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, Shape
+
+_FINDINGS_SHOWN = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +26,7 @@ class LayerTestResult:
     comparisons: tuple[Comparison, ...] = ()
     problem: str = ""
     """What went wrong, other than the values."""
+    broken_laws: str = ""
     peer_output: Array | None = None
 
     @property
@@ -33,7 +36,11 @@ class LayerTestResult:
     @property
     def passed(self) -> bool:
         """False for an unsupported layer too, since nothing was checked."""
-        return self.supported and not self.problem and not any(each.wrong_count for each in self.comparisons)
+        return (
+            self.supported
+            and not (self.problem or self.broken_laws)
+            and not any(each.wrong_count for each in self.comparisons)
+        )
 
     @cached_property
     def output_index(self) -> int:
@@ -87,7 +94,8 @@ class LayerTestResult:
         if self.passed or self.problem:
             return self.problem or "passed"
         shown = self.comparisons[self.output_index]
-        return f"{shown.wrong_count} of {shown.actual.size} elements are wrong"
+        laws = self.broken_laws and f"; laws broken: {self.broken_laws}"
+        return f"{shown.wrong_count} of {shown.actual.size} elements are wrong{laws}"
 
     @property
     def message(self) -> str:
@@ -98,7 +106,9 @@ class LayerTestResult:
                 lines += describe_mismatch(index, comparison)
         if self._evidence:
             lines += indented(inputs_behind_worst(self._evidence))
-        lines += [f"  diagnosis: {finding.text}" for finding in self.findings]
+        lines += [
+            f"  diagnosis: {finding.text}" for finding in self.findings[:_FINDINGS_SHOWN] if finding.weight > FITS
+        ]
         return "\n".join(lines)
 
     def assert_passed(self) -> None:

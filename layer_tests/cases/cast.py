@@ -5,12 +5,15 @@ from functools import cache
 from itertools import product
 from math import prod
 
+from hypothesis import strategies as st
+
 from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
-from armnn_py.layer_tests.cases import cases_for, dims
+from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for
 from armnn_py.layer_tests.cases.elementwise import LARGE, LENGTHS, LONGEST_TAILS, RANKS, SHORT
+from armnn_py.layer_tests.data.drawn import hard_values
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import AIMS, aimed, every_tie, every_value, nearest
 from armnn_py.layer_tests.data.quantizations import quantized
@@ -68,3 +71,23 @@ def _case(descriptor: Descriptor, source: DataType, target: DataType, shape: Sha
 
 
 _plain = cache(TensorInfo)
+
+
+@fuzz_targets_for(*CASTS)
+def cast_targets(descriptor_class: type[Descriptor]) -> Iterator[FuzzTarget]:
+    layer = descriptor_class.layer_type
+    for source, target in product(descriptor_class.input_types, descriptor_class.output_types):
+        name = f"{layer}-{source}-to-{target}-fuzz"
+        examples = 6 if source.bits > 16 else 2  # the narrower sources are tested exhaustively
+        yield FuzzTarget(name, layer, source, target, _drawn_case(name, descriptor_class, source, target), examples)
+
+
+@st.composite
+def _drawn_case(
+    draw: st.DrawFn, name: str, descriptor_class: type[Descriptor], source: DataType, target: DataType
+) -> Case:
+    values = draw(hard_values(source, target))
+    saturate = descriptor_class is CastDescriptor and target.is_float and draw(st.integers(0, 4)) == 4
+    descriptor = CastDescriptor(saturate=True) if saturate else descriptor_class()
+    info = WorkloadInfo((TensorInfo(values.shape, source),), (TensorInfo(values.shape, target),))
+    return Case(name, descriptor, info, [values])

@@ -11,11 +11,14 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from hypothesis import strategies as st
+
 from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import Array, DataLayout, DataType
 from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.layer_tests.cases import cases_for, dims
+from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for
 from armnn_py.layer_tests.cases.pooling_geometry import Axis, Geometry, families
+from armnn_py.layer_tests.data.drawn import quantized_pairs, seeds
 from armnn_py.layer_tests.data.entropy import Dealer
 from armnn_py.layer_tests.data.patchwork import patchwork
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
@@ -42,7 +45,7 @@ _QUANTIZED_RECIPES = ("plain", "plain", "wide", "wide", "wide", "integers")
 # Half of them need no requantizing, since many backends offer nothing else.
 _QUANTIZATIONS = (*QUANTIZATIONS, "qunit", "qsame", "qsame", "qexact", "qexact")
 _ELEMENT_BUDGET = 24_000
-POWERS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgorithm.L2: 2}
+_POWERS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgorithm.L2: 2}
 
 
 class _Kernel(NamedTuple):
@@ -111,6 +114,50 @@ def _case(
     name = "-".join(filter(None, parts))
 
     def data() -> list[Array]:
-        return [patchwork(name, source, kernel.layout, window, recipe, POWERS[kernel.pool_type])]
+        return [patchwork(name, source, kernel.layout, window, recipe, _POWERS[kernel.pool_type])]
 
     return Case(name, descriptor, WorkloadInfo((source,), (target,)), data)
+
+
+@fuzz_targets_for(Pooling2dDescriptor, Pooling3dDescriptor)
+def pooling_targets(descriptor_class: type[PoolingDescriptor]) -> Iterator[FuzzTarget]:
+    layer = descriptor_class.layer_type
+    for pool_type, data_type in product(PoolingAlgorithm, descriptor_class.input_types):
+        name = f"{layer}-{pool_type}-{data_type}-fuzz"
+        yield FuzzTarget(
+            name, layer, data_type, data_type, _drawn_case(name, descriptor_class, pool_type, data_type), 6
+        )
+
+
+@st.composite
+def _drawn_axis(draw: st.DrawFn, longest: int) -> Axis:
+    size = draw(st.integers(1, 3) | st.integers(1, 8))
+    pads = st.just(0) | st.integers(0, size - 1) | st.integers(0, size + 1)
+    before, after = draw(pads), draw(pads)
+    extent = max(draw(st.integers(1, longest)), size - before - after)
+    return Axis(extent, size, draw(st.integers(1, 4)), before, after)
+
+
+@st.composite
+def _drawn_case(
+    draw: st.DrawFn,
+    name: str,
+    descriptor_class: type[PoolingDescriptor],
+    pool_type: PoolingAlgorithm,
+    data_type: DataType,
+) -> Case:
+    axes = [draw(_drawn_axis(longest)) for longest in (6, 9, 40)[-len(descriptor_class.axis_fields) :]]
+    if draw(st.integers(0, 9)) == 9:
+        axes = [Axis(axis.extent, axis.extent, 0) for axis in axes]
+    extents, window, strides, before, after = zip(*axes, strict=True)
+    layout = draw(st.sampled_from(descriptor_class.layouts))
+    descriptor = descriptor_class.from_axes(
+        window, strides, before, after, pool_type=pool_type, data_layout=layout,
+        output_shape_rounding=draw(st.sampled_from(OutputShapeRounding)),
+        padding_method=draw(st.sampled_from(PaddingMethod)),
+    )  # fmt: skip
+    shape = layout.shape(draw(st.integers(1, 3)), draw(st.integers(1, 4) | st.integers(1, 70)), extents)
+    source, target = draw(quantized_pairs((shape, data_type), (descriptor.infer_output_shapes([shape])[0], data_type)))
+    recipe = draw(st.sampled_from(_FLOAT_RECIPES if data_type.is_float else _QUANTIZED_RECIPES))
+    values = patchwork(draw(seeds), source, layout, window, recipe, _POWERS[pool_type])
+    return Case(name, descriptor, WorkloadInfo((source,), (target,)), [values])

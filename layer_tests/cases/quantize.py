@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from itertools import product
 
+from hypothesis import strategies as st
+
 from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
-from armnn_py.layer_tests.cases import cases_for, dims
+from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for
 from armnn_py.layer_tests.cases.elementwise import LARGE, LENGTHS, LONGEST_TAILS, RANKS, SHORT
+from armnn_py.layer_tests.data.drawn import quantized_pairs, seeds
 from armnn_py.layer_tests.data.entropy import Dealer, Entropy
 from armnn_py.layer_tests.data.hard_values import every_value
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
@@ -69,3 +72,24 @@ def _case(descriptor: Descriptor, source: TensorInfo, target: TensorInfo, aim: s
         return [values_in_steps(Entropy(name), source, target, aim)]
 
     return Case(name, descriptor, WorkloadInfo((source,), (target,)), data)
+
+
+@fuzz_targets_for(QuantizeDescriptor, DequantizeDescriptor)
+def quantize_targets(descriptor_class: type[Descriptor]) -> Iterator[FuzzTarget]:
+    layer = descriptor_class.layer_type
+    for source, target in product(descriptor_class.input_types, descriptor_class.output_types):
+        name = f"{layer}-{source}-to-{target}-fuzz"
+        yield FuzzTarget(name, layer, source, target, _drawn_case(name, descriptor_class(), source, target), 8)
+
+
+@st.composite
+def _drawn_case(draw: st.DrawFn, name: str, descriptor: Descriptor, source: DataType, target: DataType) -> Case:
+    shape = (*draw(st.lists(st.integers(1, 4), max_size=4)), draw(st.integers(1, 70)))
+    infos = list(draw(quantized_pairs((shape, source), (shape, target))))
+    for index, info in enumerate(infos):
+        if info.data_type is DataType.QSymmS8 and draw(st.booleans()):
+            axis = draw(st.integers(0, len(shape) - 1))
+            scales = info.scale * Entropy(draw(seeds)).integers(2, 16, (shape[axis],)) / 8
+            infos[index] = TensorInfo(shape, info.data_type, scales=tuple(scales), quantization_dim=axis)
+    values = values_in_steps(Entropy(draw(seeds)), infos[0], infos[1], draw(st.sampled_from(["mixed", *STEP_AIMS])))
+    return Case(name, descriptor, WorkloadInfo((infos[0],), (infos[1],)), [values])

@@ -8,9 +8,6 @@ from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import nearest
 from armnn_py.reference.rounding import FORMATS
 
-FLOAT_RECIPES = ("plain", "wide", "nonfinite", "integers")
-QUANTIZED_RECIPES = ("plain", "wide", "integers")
-
 # A patch is `level + noise * u + ramp * r + spike * s`, within -1 to 1. The noise u is uniform in -1 to 1.
 # The ramp r runs from -1 to 1 towards a random corner, so that each corner of a large window is its maximum
 # somewhere. Spikes s hit about two elements a window, and then decide its maximum and its mean.

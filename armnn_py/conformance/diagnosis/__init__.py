@@ -9,8 +9,6 @@ from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.diagnosis.pooling import PoolingHints
 from armnn_py.layers.pooling import PoolingDescriptor
 
-_MOST_FINDINGS = 5
-
 
 def hints_for(case: Case) -> Hints:
     return PoolingHints(case) if isinstance(case.descriptor, PoolingDescriptor) else Hints(case)
@@ -26,7 +24,7 @@ def diagnose(evidence: Evidence) -> list[Finding]:
         found += alternatives.other_conventions(evidence)
         found += patterns.in_values(evidence, hints)
     found += patterns.in_position(evidence, hints)
-    return sorted(found, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
+    return sorted(found, key=lambda finding: -finding.weight)
 
 
 def inputs_behind_worst(evidence: Evidence) -> list[str]:

@@ -12,6 +12,8 @@ from armnn_py.core.tensor_info import TensorInfo
 
 # How much a finding tells: it reproduces the whole output, it narrows the fault down, or it only describes.
 EXPLAINS, LOCATES, DESCRIBES = 1.0, 0.7, 0.4
+# It could be chance in this one case, so it is not shown. It lets the case join others with the same cause.
+FITS = 0.1
 
 
 class Finding(NamedTuple):

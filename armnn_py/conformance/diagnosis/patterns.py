@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from armnn_py.conformance.description import number
-from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, LOCATES, Evidence, Finding
+from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, FITS, LOCATES, Evidence, Finding
 from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.execution import JUNK_BYTES, junk
 from armnn_py.core.data_types import bits_of
@@ -33,8 +33,8 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
         if region[wrong].all():
             if evidence.is_no_accident(region.mean()):
                 yield Finding(f"wrong only {where}", LOCATES)
-            else:  # says little alone, but helps to group this case with others
-                yield Finding(f"wrong only {where}", DESCRIBES, f"all the errors are {where}")
+            else:
+                yield Finding(f"wrong only {where}", FITS)
 
     actual, expected = comparison.actual[wrong], comparison.expected.value[wrong]
     if len(actual) >= 3 and len({number(value) for value in np.unique(bits_of(actual))[:4].view(actual.dtype)}) == 1:
@@ -50,13 +50,13 @@ def in_position(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
         extent = wrong.shape[axis]
         hit = np.flatnonzero(wrong.any(axis=tuple(other for other in range(wrong.ndim) if other != axis)))
         first, last = int(hit[0]), int(hit[-1])
-        if evidence.is_no_accident((extent - first) / extent):
-            if name == "batch":
-                yield Finding("wrong only after the first batch", LOCATES, f"wrong only for batch >= {first}")
+        if first > 0:
+            cause = "wrong only after the first batch" if name == "batch" else f"wrong only in the last {name}s"
+            where = f"for batch >= {first}" if name == "batch" else f"in the last {_some(extent - first, name)}"
+            if evidence.is_no_accident((extent - first) / extent):
+                yield Finding(cause, LOCATES, f"wrong only {where}")
             else:
-                yield Finding(
-                    f"wrong only in the last {name}s", LOCATES, f"wrong only in the last {_some(extent - first, name)}"
-                )
+                yield Finding(cause, FITS)
         elif evidence.is_no_accident((last + 1) / extent):
             yield Finding(
                 f"wrong only at the start of the {name} axis",

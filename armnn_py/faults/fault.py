@@ -1,0 +1,30 @@
+"""The base of every fault."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from armnn_py.core.data_types import Array
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.faults.call import Call
+from armnn_py.faults.float32 import Float32Backend
+
+Condition = Callable[[Call], bool]
+
+
+class Fault(Float32Backend):
+    """Replaces a step of the correct backend on the calls that meet `when`, and is right on all others.
+
+    The docstring says what is wrong. A fault declares no convention.
+    """
+
+    applies: ClassVar[Condition]
+
+    def __init_subclass__(cls, when: Condition | None = None) -> None:
+        super().__init_subclass__()
+        if when:
+            cls.applies = staticmethod(when)
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        backend = super() if type(self).applies(Call.of(descriptor, info)) else Float32Backend()
+        return backend.run(descriptor, inputs, info)

@@ -1,0 +1,97 @@
+"""Tries a fuzz target's cases on a backend, and turns the first failure into a small case file."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import hypothesis
+
+from armnn_py.backends.registry import Backend
+from armnn_py.conformance.case import Case
+from armnn_py.conformance.case_files import save_cases
+from armnn_py.conformance.comparison import Tolerance
+from armnn_py.conformance.record import Record, command_line
+from armnn_py.conformance.result import LayerTestResult
+from armnn_py.conformance.run import Run
+from armnn_py.conformance.runner import run_case
+from armnn_py.conformance.shrinking import shrink
+from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.factory import WorkloadFactory
+from armnn_py.layer_tests.cases import FuzzTarget
+from armnn_py.layer_tests.laws import check_cast_laws
+from armnn_py.layers.cast import CASTS
+
+# Hypothesis only generates. Our own shrinker keeps to a time limit, and bears a backend that crashes or varies.
+_SETTINGS = hypothesis.settings(
+    hypothesis.settings.get_profile("default"),
+    phases=[hypothesis.Phase.generate],
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+_SHRINK_SECONDS = 10
+
+
+@dataclass
+class Fuzzer:
+    run: Run
+    backend: Backend
+    target: FuzzTarget
+    checked: int = 0
+    """How many cases the backend supported."""
+    last_case: Case | None = None
+
+    def fuzz(self, factory: WorkloadFactory, examples: int, seed: str = "") -> LayerTestResult | None:
+        """The first failure, or None. Raises what the backend raises, and UnsupportedLayerError if it took no case."""
+        drawn: list[Case] = []
+
+        @hypothesis.seed(f"{self.target.name} {seed}")
+        @hypothesis.settings(_SETTINGS, max_examples=examples + 1)
+        @hypothesis.given(self.target.strategy)
+        def collect(case: Case) -> None:
+            drawn.append(case)
+
+        collect()
+        refusal = ""
+        for case in drawn[1:] or drawn:  # the first is always the simplest possible
+            result = self._try(factory, case)
+            if isinstance(case.descriptor, CASTS) and self.run.tolerance == Tolerance.strict:
+                result = check_cast_laws(result, partial(self._try, factory))
+            if not result.supported:
+                refusal = result.execution.unsupported or ""
+                continue
+            self.checked += 1
+            if not result.passed:
+                self.last_case = result.case
+                return result
+        if not self.checked:
+            raise UnsupportedLayerError(refusal)
+        return None
+
+    def _try(self, factory: WorkloadFactory, case: Case) -> LayerTestResult:
+        self.last_case = case
+        return run_case(factory, case, tolerance=self.run.tolerance)
+
+    def save_failure(self, record: Record, folder: Path) -> None:
+        """Shrink the case that failed, save it, and make the record tell of the small one."""
+        if self.last_case is None:  # the backend did not start
+            return
+        factory = self.run.factory(self.backend)
+        small = shrink(factory, self.last_case, self.run.tolerance, _SHRINK_SECONDS)
+        retry = Record(record.backend, record.layer, record.case)
+        self.run.check(self.backend, retry, partial(self._try, case=small))
+        if retry.failed:
+            record.message = f"{record.message}\n\nshrunk to: {retry.message}"
+
+        # Named by its content, so that no earlier finding is overwritten.
+        content = sha256(repr((small.descriptor, small.info, [each.tobytes() for each in small.inputs])).encode())
+        path = folder / re.sub(r"[^\w.+-]", "_", f"{record.backend}-{small.name}-{content.hexdigest()[:8]}.json")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            save_cases(path, [small])
+        except OSError as error:
+            record.message += f"\n  not saved: {error}"
+        else:
+            record.command = command_line("replay", str(path), *self.run.options(self.backend))

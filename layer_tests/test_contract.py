@@ -1,0 +1,59 @@
+"""The contract of a factory: handles, the support query, and the life of a workload."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache, partial
+
+from armnn_py.conformance.case import Case
+from armnn_py.conformance.isolation import call_on
+from armnn_py.conformance.record import CONTRACT
+from armnn_py.core.data_types import DataType
+from armnn_py.core.layer_type import LayerType
+from armnn_py.layer_tests import contract
+from armnn_py.layer_tests.cases import generated_cases
+from armnn_py.layer_tests.trial import Trial
+from armnn_py.layers import descriptor_classes
+
+_LAYER_CLAUSES = {
+    "support": contract.support_agrees_with_creation,
+    "reuse": contract.workloads_can_be_reused,
+    "invalid": contract.invalid_layers_are_refused,
+    "unallocated": contract.unallocated_workloads_are_refused,
+}
+
+
+@dataclass(frozen=True)
+class Clause:
+    name: str
+    check: Callable[..., None]
+    samples_of: LayerType | None = None
+    layer_type: str = CONTRACT
+
+
+def subjects(layers: list[LayerType]) -> list[Clause]:
+    clauses = [
+        Clause(f"Contract-{layer}-{name}", check, layer) for layer in layers for name, check in _LAYER_CLAUSES.items()
+    ]
+    if len(layers) == len(descriptor_classes()):
+        for each in DataType:
+            clauses.append(Clause(f"Contract-handles-{each}", partial(contract.handles_round_trip, data_type=each)))
+        clauses.append(Clause("Contract-handles-unallocated", contract.unallocated_handles_are_refused))
+    return clauses
+
+
+@cache
+def _samples(layer: LayerType) -> list[Case]:
+    """The first case of modest size for each kernel, by its types and its descriptor's choices."""
+    samples: dict[object, Case] = {}
+    for case in generated_cases(layer):
+        if 8 <= case.info.input_infos[0].num_elements <= 2048:
+            choices = [value for value in vars(case.descriptor).values() if isinstance(value, Enum)]
+            samples.setdefault((*case.info.data_types, *choices), case)
+    return list(samples.values())
+
+
+def test_contract(trial: Trial[Clause]) -> None:
+    clause = trial.subject
+    arguments = [_samples(clause.samples_of)] if clause.samples_of else []
+    trial.conclude(lambda factory: call_on(factory, clause.check, *arguments))
