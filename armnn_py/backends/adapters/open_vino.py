@@ -1,0 +1,160 @@
+"""OpenVINO's CPU device. Each layer becomes a tiny graph; a new layer is one more function from nodes to a node."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, QuantizeTies
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.factory import ArrayWorkloadFactory
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layers.cast import CASTS, saturates
+from armnn_py.layers.pooling import OutputShapeRounding, PaddingMethod, PoolingAlgorithm, PoolingDescriptor
+
+# Importing openvino loads its model converter, which sends a usage event. None makes these imports fail instead.
+for _name in ("openvino.tools.ovc", "openvino_telemetry"):
+    sys.modules.setdefault(_name, None)  # type: ignore[arg-type]
+try:
+    import openvino as ov
+    import openvino.opset14 as ops
+except ImportError as error:
+    raise BackendUnavailableError(f'{error}; install the extra: pip install ".[openvino]"') from error
+
+Node = Any
+_POOLING = (LayerType.Pooling2d, LayerType.Pooling3d)
+# Left alone, a CPU with native BFloat16 would run Float32 layers in that.
+_SETTINGS = {"INFERENCE_PRECISION_HINT": "f32"}
+
+
+class OpenVINO(ArrayWorkloadFactory):
+    device = f"OpenVINO {ov.__version__.partition('-')[0]}, CPU"
+    conventions = (
+        Conventions()
+        .where(layers=[LayerType.Cast], cast_saturates=False)
+        # Ties go to the even *stored* value, which an odd offset makes the odd number of steps.
+        .where(layers=[LayerType.Quantize, *_POOLING], quantize_ties=QuantizeTies.Either)
+    )
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        request = _compile(descriptor, info).create_infer_request()
+        # Only bytes are copied, since OpenVINO shows BFloat16 to NumPy as Float16.
+        for tensor, array in zip(request.input_tensors, inputs, strict=True):
+            tensor.data.view(array.dtype)[...] = array
+        request.infer()
+        pairs = zip(request.output_tensors, info.output_infos, strict=True)
+        return [tensor.data.view(wanted.data_type.dtype).copy() for tensor, wanted in pairs]
+
+
+@cache
+def _core() -> Any:
+    return ov.Core()
+
+
+@lru_cache(maxsize=8)
+def _compile(descriptor: Descriptor, info: WorkloadInfo) -> Any:
+    if descriptor.layer_type not in TRANSLATIONS:
+        raise UnsupportedLayerError(descriptor)
+    parameters = [ops.parameter(list(each.shape), _element_type(each)) for each in info.input_infos]
+    output = TRANSLATIONS[descriptor.layer_type](descriptor, info, *parameters)
+    compiled = _core().compile_model(ov.Model([output.output(0)], parameters), "CPU", _SETTINGS)
+    if kernel := KERNELS.get(descriptor.layer_type):
+        _require_kernel(compiled, kernel, info.input_infos[0])
+    return compiled
+
+
+def _require_kernel(compiled: Any, kernel: str, source: TensorInfo) -> None:
+    """A type without a kernel is silently converted to one that has. Only the compiled graph shows it."""
+    steps = [node.get_rt_info() for node in compiled.get_runtime_model().get_ops()]
+    types = {step["runtimePrecision"].astype(str) for step in steps if step["layerType"].astype(str) == kernel}
+    if types != {_element_type(source).get_type_name()}:
+        raise UnsupportedLayerError(f"{kernel} would run on the kernel of another type")
+
+
+def _element_type(tensor: TensorInfo) -> Any:
+    return ov.Type.bf16 if tensor.data_type is DataType.BFloat16 else ov.Type(tensor.data_type.dtype)
+
+
+def cast(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
+    (target,) = info.output_infos
+    if saturates(descriptor) and target.data_type.is_float:
+        raise UnsupportedLayerError("Convert has no saturating mode")
+    return ops.convert(x, _element_type(target))
+
+
+def quantize(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
+    """OpenVINO's spelling of it: FakeQuantize from the real range to the stored one, then Convert."""
+    (source,), (target,) = info.input_infos, info.output_infos
+    if source.data_type is not DataType.Float32:
+        raise UnsupportedLayerError("FakeQuantize takes a Float32 range only with a Float32 input")
+    lowest, highest = target.data_type.limits
+    real_range = [np.float32(limit - target.offset) * target.scale_array for limit in (lowest, highest)]
+    steps = ops.fake_quantize(x, *real_range, np.float32(lowest), np.float32(highest), highest - lowest + 1)
+    return ops.convert(steps, _element_type(target))
+
+
+def dequantize(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
+    """OpenVINO's spelling of it: Convert, Subtract, Multiply."""
+    (source,), (target,) = info.input_infos, info.output_infos
+    if source.data_type.is_float:
+        return cast(descriptor, info, x)
+    if target.data_type is not DataType.Float32:
+        raise UnsupportedLayerError("Multiply takes a Float32 scale only with a Float32 output")
+    return ops.multiply(ops.subtract(ops.convert(x, ov.Type.f32), np.float32(source.offset)), source.scale_array)
+
+
+def pooling(descriptor: PoolingDescriptor, info: WorkloadInfo, x: Node) -> Node:
+    (source,), (target,) = info.input_infos, info.output_infos
+    if descriptor.pool_type is PoolingAlgorithm.L2:
+        raise UnsupportedLayerError("there is no L2 pooling")
+    if source.data_type.is_quantized and (source.scale, source.offset) != (target.scale, target.offset):
+        raise UnsupportedLayerError("pooling does not requantize")
+    window, layout = _window(descriptor, source), descriptor.data_layout
+    order = [0, layout.channel_axis, *layout.spatial_axes]
+    x = _transposed(x, order)
+    if descriptor.pool_type is PoolingAlgorithm.Max:
+        pooled = ops.max_pool(x, dilations=[1] * len(descriptor.window), **window)
+    else:
+        counts_padding = descriptor.padding_method is PaddingMethod.IgnoreValue
+        is_padded = any(descriptor.pads_before + descriptor.pads_after)
+        if counts_padding and is_padded and source.data_type.is_quantized and source.offset:
+            raise UnsupportedLayerError("AvgPool pads with a stored 0, not with the offset")
+        pooled = ops.avg_pool(x, exclude_pad=not counts_padding, **window)
+    return _transposed(pooled, np.argsort(order).tolist())
+
+
+def _transposed(x: Node, order: list[int]) -> Node:
+    return x if order == sorted(order) else ops.transpose(x.output(0), np.array(order))
+
+
+def _window(descriptor: PoolingDescriptor, source: TensorInfo) -> dict[str, Any]:
+    windows = descriptor.windows(source.shape)
+    if any(max(each.pad_before, each.pad_after) >= each.size for each in windows):
+        raise UnsupportedLayerError("a window wholly in padding is neither dropped nor defined as 0")
+    if descriptor.is_global and any(each.size != each.pad_before + each.extent + each.pad_after for each in windows):
+        raise UnsupportedLayerError("a global window must fit the input exactly")
+    return {
+        "kernel_shape": list(descriptor.window),
+        "strides": [each.stride for each in windows],
+        "pads_begin": list(descriptor.pads_before),
+        "pads_end": list(descriptor.pads_after),
+        # Plain "ceil" keeps a last window that starts past the input.
+        "rounding_type": "ceil_torch" if descriptor.output_shape_rounding is OutputShapeRounding.Ceiling else "floor",
+    }
+
+
+# Each takes the descriptor, the infos and then the inputs.
+TRANSLATIONS: dict[LayerType, Callable[..., Node]] = {
+    **{each.layer_type: cast for each in CASTS},
+    LayerType.Dequantize: dequantize,
+    LayerType.Pooling2d: pooling,
+    LayerType.Pooling3d: pooling,
+    LayerType.Quantize: quantize,
+}
+# The step of the compiled graph that must run in the input's type. A conversion is judged by whatever steps it takes.
+KERNELS = {LayerType.Pooling2d: "Pooling", LayerType.Pooling3d: "Pooling"}
