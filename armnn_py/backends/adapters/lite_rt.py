@@ -63,6 +63,13 @@ class XNNPACK(LiteRT):
     conventions = (
         Conventions(flush_subnormals=True)
         .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.HalfEven, fixed_point_requantization=True)
+        # From Float16 to QAsymmU8 alone, the offset is added before rounding.
+        .where(layers=[LayerType.Quantize], data_types=[DataType.Float16], quantize_ties=QuantizeTies.Either)
+        .where(
+            layers=[LayerType.Quantize],
+            data_types=[DataType.QAsymmS8, DataType.QSymmS8],
+            quantize_ties=QuantizeTies.HalfEven,
+        )
         .where(layers=[LayerType.Pooling2d], data_types=[DataType.Float16], accumulator=DataType.Float16)
     )
     delegated = True

@@ -1,0 +1,186 @@
+"""MNN's CPU backend. A layer is an ONNX model of one node, made by a translation and converted by MNN itself."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, QuantizeTies
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import BackendError, BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.factory import ArrayWorkloadFactory
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layers.cast import saturates
+from armnn_py.layers.pooling import OutputShapeRounding, PaddingMethod, PoolingAlgorithm, PoolingDescriptor
+
+try:
+    import _tools  # the converter itself: its wrapper, MNN.tools.mnnconvert, uploads usage data
+    import MNN as mnn
+
+    from armnn_py.backends.adapters.onnx_model import element_type, one_node_model
+except ImportError as error:
+    raise BackendUnavailableError(f'{error}; install the extra: pip install ".[mnn]"') from error
+
+# The converter accepts the other types too, and silently puts a 32-bit one in their place.
+_TYPES = (DataType.Float32, DataType.Signed32, DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS8)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class MNN(ArrayWorkloadFactory):
+    device = f"MNN {mnn.version()}, CPU"
+    conventions = (
+        Conventions()
+        .where(layers=[LayerType.Cast], cast_saturates=False)
+        # The offset is added before rounding, so ties do not go away from real 0.
+        .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.Either)
+    )
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        node, interpreter, session = _load(descriptor, info)
+        for index, array in enumerate(inputs):
+            _write(interpreter.getSessionInput(session, f"input{index}"), node.arrange(array))
+        if status := interpreter.runSession(session):
+            raise BackendError(f"runSession returned error code {status}")
+        outputs = [
+            _read(interpreter.getSessionOutput(session, f"output{index}"), tensor.data_type)
+            for index, tensor in enumerate(info.output_infos)
+        ]
+        return list(map(node.restore, outputs))
+
+
+# Tensors travel as bytes, since the NumPy routes carry no int8.
+def _write(tensor: Any, array: Array) -> None:
+    host = mnn.Tensor(tensor, mnn.Tensor_DimensionType_Caffe)
+    ctypes.memmove(_capsule_pointer(host.getHost(), None), array.tobytes(), array.nbytes)
+    tensor.copyFrom(host)
+
+
+def _read(tensor: Any, data_type: DataType) -> Array:
+    host = mnn.Tensor(tensor, mnn.Tensor_DimensionType_Caffe)
+    tensor.copyToHostTensor(host)
+    array = np.empty(host.getShape(), data_type.dtype)
+    ctypes.memmove(array.ctypes.data, _capsule_pointer(host.getHost(), None), array.nbytes)
+    return array
+
+
+@dataclass(frozen=True)
+class Node:
+    operator: str
+    attributes: dict[str, Any] = field(default_factory=dict)
+    constants: Sequence[Array] = ()
+    """They follow the layer's own inputs."""
+    axes: tuple[int, ...] = ()
+    """The layer's axes in the operator's order, where that may differ."""
+    new_axes: int = 0
+    """How many axes of extent 1 the operator needs in front."""
+
+    def arrange(self, array: Array) -> Array:
+        return array.transpose(self.axes) if self.axes else np.expand_dims(array, tuple(range(self.new_axes)))
+
+    def restore(self, array: Array) -> Array:
+        return array.transpose(np.argsort(self.axes)) if self.axes else array.squeeze(tuple(range(self.new_axes)))
+
+
+@lru_cache(maxsize=8)
+def _load(descriptor: Descriptor, info: WorkloadInfo) -> tuple[Node, Any, Any]:
+    for data_type in info.data_types:
+        if data_type not in _TYPES:
+            raise UnsupportedLayerError(f"MNN has no {data_type} inputs or outputs")
+    if descriptor.layer_type not in TRANSLATIONS:
+        raise UnsupportedLayerError(descriptor)
+    node = TRANSLATIONS[descriptor.layer_type](descriptor, *info.input_infos, *info.output_infos)
+    inputs = [(each.data_type, node.arrange(np.empty(each.shape, bool)).shape) for each in info.input_infos]
+    output_types = [tensor.data_type for tensor in info.output_infos]
+    interpreter = _convert(one_node_model(node.operator, [*inputs, *node.constants], output_types, **node.attributes))
+    return node, interpreter, interpreter.createSession({"backend": "CPU", "precision": "high"})
+
+
+def _convert(model: bytes) -> Any:
+    with TemporaryDirectory() as folder:
+        source, target = Path(folder, "layer.onnx"), Path(folder, "layer.mnn")
+        source.write_bytes(model)
+        _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source), "--MNNModel", str(target)])
+        if not target.exists():  # it returns True whatever happened
+            raise BackendError("the converter wrote no model")
+        return mnn.Interpreter(str(target))
+
+
+def cast(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    if saturates(descriptor) and target.data_type.is_float:
+        raise UnsupportedLayerError("Cast does not saturate")
+    if source.data_type is DataType.QAsymmU8 and target.data_type in (DataType.QAsymmS8, DataType.QSymmS8):
+        raise UnsupportedLayerError("Cast has no kernel from uint8 to int8")
+    return Node("Cast", {"to": element_type(target.data_type)})
+
+
+def quantize(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    if source.data_type.is_quantized:
+        raise UnsupportedLayerError("QuantizeLinear does not requantize")
+    return _linear("QuantizeLinear", target)
+
+
+def dequantize(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    return _linear("DequantizeLinear", source)
+
+
+def _linear(operator: str, tensor: TensorInfo) -> Node:
+    if tensor.quantization_dim not in (None, 1):
+        raise UnsupportedLayerError("scales must run along axis 1")
+    lowest, highest = tensor.data_type.limits
+    if not lowest <= tensor.offset <= highest:
+        raise UnsupportedLayerError("the offset must fit the stored type")
+    scale = np.array(tensor.scales or tensor.scale, np.float32)
+    offset = np.full(scale.shape, tensor.offset, tensor.data_type.dtype)
+    # Without a channel axis these kernels write out of bounds, which would spoil the cases that follow.
+    return Node(operator, constants=[scale, offset], new_axes=max(2 - len(tensor.shape), 0))
+
+
+def pooling(descriptor: PoolingDescriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    if descriptor.pool_type is PoolingAlgorithm.L2:
+        raise UnsupportedLayerError("LpPool takes the root of the sum, not of the mean")
+    is_max = descriptor.pool_type is PoolingAlgorithm.Max
+    if source.data_type.is_quantized:
+        if not is_max:
+            raise UnsupportedLayerError("AveragePool takes no integers")
+        if descriptor.layer_type is LayerType.Pooling3d:
+            raise UnsupportedLayerError("3-D pooling would run on the Float32 kernel")
+        if (source.scale, source.offset) != (target.scale, target.offset):
+            raise UnsupportedLayerError("MaxPool does not requantize")
+    windows, layout = descriptor.windows(source.shape), descriptor.data_layout
+    if any(max(each.pad_before, each.pad_after) >= each.size for each in windows):
+        raise UnsupportedLayerError("padding must be smaller than the window")
+
+    operator, axes = "MaxPool" if is_max else "AveragePool", (0, layout.channel_axis, *layout.spatial_axes)
+    pads = descriptor.pads_before + descriptor.pads_after
+    if descriptor.is_global:
+        if any(pads) or any(each.size != each.extent for each in windows):
+            raise UnsupportedLayerError("a global window must fit the input exactly")
+        return Node(f"Global{operator}", axes=axes)
+    attributes = {
+        "kernel_shape": descriptor.window,
+        "strides": descriptor.strides,
+        "pads": pads,  # even if all are 0: a 3-D node without them crashes
+        "ceil_mode": descriptor.output_shape_rounding is OutputShapeRounding.Ceiling,
+    }
+    if not is_max:
+        attributes["count_include_pad"] = descriptor.padding_method is PaddingMethod.IgnoreValue
+    return Node(operator, attributes, axes=axes)
+
+
+# Each takes the descriptor, then the info of each input and output.
+TRANSLATIONS: dict[LayerType, Callable[..., Node]] = {
+    LayerType.Cast: cast,
+    LayerType.Dequantize: dequantize,
+    LayerType.Pooling2d: pooling,
+    LayerType.Pooling3d: pooling,
+    LayerType.Quantize: quantize,
+}

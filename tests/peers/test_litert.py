@@ -1,0 +1,96 @@
+"""The default suite finds LiteRT's live bugs, and passes its sound paths."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends.registry import find_backend
+from armnn_py.conformance.isolation import IsolatedFactory
+from armnn_py.layer_tests.catalogue import default_cases, id_matcher
+
+pytestmark = pytest.mark.skipif(find_spec("ai_edge_litert") is None, reason="needs the litert extra")
+
+
+@pytest.fixture(scope="module")
+def results():
+    """Runs the default cases that fit a pattern."""
+    cases = default_cases()
+    factories = {name: IsolatedFactory(find_backend(name)) for name in ("LiteRT", "XNNPACK")}
+
+    def run(backend, pattern):
+        fits = id_matcher([pattern]).match
+        return [ann.run_case(factories[backend], case) for case in cases if fits(case.name)]
+
+    yield run
+    for factory in factories.values():
+        factory.close()
+
+
+@pytest.mark.parametrize(
+    ("backend", "pattern"),
+    [
+        ("LiteRT", "Cast-Float32-to-*-255-*ties"),
+        ("LiteRT", "Cast-*-scalar-*"),
+        ("LiteRT", "ConvertFp16ToFp32-*"),
+        ("LiteRT", "Pooling2d-*-k3x3-s2x2-*-plain*"),
+        ("LiteRT", "Quantize-Float32-to-*-ties-*"),
+        ("LiteRT", "Quantize-QAsymmS8-to-*-exhaustive-*"),
+        ("LiteRT", "Dequantize-QSymmS8-to-Float32-*-axis?"),
+        ("XNNPACK", "Pooling2d-*-k2x2-s2x2-*-wide*"),
+        ("XNNPACK", "Quantize-Float??-to-*-ties-qexact"),
+        ("XNNPACK", "Dequantize-QAsymmU8-to-Float32-*-exhaustive-*"),
+    ],
+)
+def test_sound_paths_pass(results, backend, pattern):
+    checked = [result for result in results(backend, pattern) if result.supported]
+    assert checked
+    for result in checked:
+        result.assert_passed()
+
+
+@pytest.mark.parametrize(
+    ("backend", "pattern", "returned"),
+    [
+        ("LiteRT", "Quantize-Float32-to-QSymmS16-255-overflowing-*", -32768),
+        ("LiteRT", "Pooling2d-L2-Float32-*-k2x2-*-nonfinite", np.finfo(np.float32).max),
+        ("XNNPACK", "Pooling2d-Average-Float32-*-k2x2-*-nonfinite", -np.inf),
+    ],
+)
+def test_live_bugs_are_found(results, backend, pattern, returned):
+    failed = [result for result in results(backend, pattern) if result.supported and not result.passed]
+    assert failed
+    for result in failed:
+        (comparison,) = result.comparisons
+        assert set(comparison.actual[~comparison.expected.accepted.contains(comparison.actual)]) == {returned}
+
+
+@pytest.mark.parametrize(
+    ("backend", "pattern", "reason"),
+    [
+        ("XNNPACK", "Cast-Float32-to-Float16-255-*", "to the builtin kernel"),
+        ("LiteRT", "Dequantize-QAsymmS8-to-Float16-*-exhaustive-*", "no kernel for this output type"),
+        ("LiteRT", "Pooling2d-Max-Float16-*-global-*", "no kernel for this type"),
+    ],
+)
+def test_no_other_kernel_stands_in(results, backend, pattern, reason):
+    found = results(backend, pattern)
+    assert found
+    assert all(not result.supported and reason in result.headline for result in found)
+
+
+def test_findings_reproduce_with_the_runtime_alone():
+    script = Path(__file__).parents[2] / "examples/findings/litert.py"
+    output = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    assert {line.partition(":")[0] for line in output.splitlines()} == {"BUG"}
+
+
+def test_a_missing_runtime_names_its_extra():
+    code = "import sys, armnn_py; sys.modules['ai_edge_litert'] = None; armnn_py.create_factory('XNNPACK')"
+    last = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "BackendUnavailableError" in last
+    assert 'pip install ".[litert]"' in last
