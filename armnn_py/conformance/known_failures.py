@@ -14,7 +14,7 @@ from armnn_py.conformance.record import Outcome, Record
 from armnn_py.core.errors import InvalidArgumentError
 
 _FAILING = (Outcome.mismatch, Outcome.error, Outcome.known)
-_SECTION = re.compile(r"\[\s*([^\]]+?)\s*\]\s*(#.*)?")
+_SECTION = re.compile(r"\[\s*([^][*?]+?)\s*\]\s*(#.*)?")
 _UNWRITABLE = re.compile(r"#|[^\S ]|^ | $")  # in a case's name, what an entry cannot hold
 _ENTRY = re.compile(r"([^#]+?)\s*#\s*(\S.*)")
 

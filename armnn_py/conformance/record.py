@@ -70,7 +70,7 @@ class Record:
             self.outcome = self.headline = str(Outcome.passed)
             return
         self.describe(result.case)
-        self.headline = result.headline
+        self.headline = _encodable(result.headline)
         if not result.supported:
             self.outcome = str(Outcome.unsupported)
         elif result.passed:
@@ -86,16 +86,21 @@ class Record:
 
     def fill_error(self, error: BaseException) -> None:
         if isinstance(error, UnsupportedLayerError):
-            self.outcome, self.headline = str(Outcome.unsupported), f"unsupported: {error}"
+            self.outcome, self.headline = str(Outcome.unsupported), _encodable(f"unsupported: {error}")
             return
         text = str(error) if isinstance(error, BackendError) and str(error) else f"{type(error).__name__}: {error}"
-        self.outcome, self.headline = str(Outcome.error), text.splitlines()[0]
-        self.message = "\n".join([f"{self.backend}: {text}", *getattr(error, "__notes__", ())])
+        self.outcome, self.headline = str(Outcome.error), _encodable(text.splitlines()[0])
+        self.message = _encodable("\n".join([f"{self.backend}: {text}", *getattr(error, "__notes__", ())]))
         self.findings = [_cause_of(self.headline)]
 
     def fill_regression(self) -> None:
         self.outcome, self.headline = str(Outcome.regressed), f"passed in the baseline, but is now {self.why_unchecked}"
         self.message, self.findings = f"{self.backend}: {self.headline}", [_cause_of(self.headline)]
+
+
+def _encodable(text: str) -> str:
+    """A backend's text may hold lone surrogates, which neither a terminal nor pytest-xdist takes."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _cause_of(text: str) -> tuple[str, float]:

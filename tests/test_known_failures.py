@@ -1,0 +1,167 @@
+import pytest
+from toy_converters import NEAR_TIES, PREFIX, SHORT_TIES, TIES, assert_refused, backend, cli, replay, suite, write_cases
+
+from armnn_py.conformance.record import Record
+from armnn_py.conformance.run import Run
+
+IDS = {"Cast-a", "Cast-b", "Pool-a"}, {"Cast-fuzz"}
+
+
+@pytest.fixture
+def known(tmp_path):
+    return tmp_path / "known.txt"
+
+
+def conclude(known, outcomes, *, backend_id="Toy", device="board", update=False, ids=IDS):
+    run = Run(known_failures=known, update=update)
+    records = [
+        Record(backend_id, "Cast", case, outcome, findings=[("truncates", 1.0)], device=device)
+        for case, outcome in outcomes.items()
+    ]
+    for record in records:
+        run.settle(record)
+    return run.conclude(records, lambda: ids)
+
+
+@pytest.mark.parametrize(
+    ("text", "excused"),
+    [
+        ("Cast-a  # why", True),
+        ("cast-A#why", True),
+        ("Cast-?  # why", True),
+        ("[toy]  # ours\n\tCast-*\t# why\n", True),
+        ("\ufeff[ Toy ]\r\n\r\nCast-a\xa0 # why \r\n", True),
+        ("[Other]\nCast-a  # why", False),
+        ("Cast  # only whole ids match", False),
+        ("# Cast-a  # why", False),
+        ("", False),
+    ],
+)
+def test_which_entries_excuse_a_failure(known, text, excused):
+    known.write_bytes(text.encode())
+    (record,) = conclude(known, {"Cast-a": "mismatch"}).records
+    assert (record.outcome, record.known_reason) == (("known", "why") if excused else ("mismatch", ""))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "outcomes", "objection"),
+    [
+        ("Cast-a", {"Cast-a": "passed"}, "no longer fails"),
+        ("Cast-a", {"Cast-a": "unsupported", "Cast-b": "passed"}, "no longer fails"),
+        ("Cast-*", {"Cast-a": "passed", "Cast-b": "passed"}, "no longer fails"),
+        ("Cats-*", {"Cast-a": "passed"}, "matches no case"),
+        ("Cast-*", {"Cast-a": "passed", "Cast-b": "error"}, None),
+        ("Cast-*", {"Cast-a": "passed"}, None),
+        ("Pool-a", {"Cast-a": "passed"}, None),
+        ("Cast-fuzz", {"Cast-fuzz": "passed"}, None),
+        ("Cast-*", {"Cast-a": "passed", "Cast-b": "passed", "Cast-fuzz": "mismatch"}, None),
+    ],
+)
+def test_an_entry_is_stale_only_if_the_run_proves_it(known, pattern, outcomes, objection):
+    known.write_text(f"# a comment\n{pattern}  # why\n")
+    summary = conclude(known, outcomes)
+    assert summary.objections == ([f"{known}:2: this entry {objection}."] if objection else [])
+    assert summary.succeeded == (objection is None)
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "settings"),
+    [
+        ("Cast-a  # why\n", "passed", {"backend_id": "CpuRef"}),
+        ("[Other]\nCast-a  # why\n", "passed", {}),
+        ("Cast-b  # why\n", "error", {"device": ""}),
+        ("Cast-*  # why\n", "passed", {"ids": ((), ())}),
+    ],
+    ids=["the reference", "another backend", "a backend that never started", "unknown ids"],
+)
+def test_an_update_without_evidence_changes_nothing(known, text, outcome, settings):
+    known.write_text(text)
+    conclude(known, {"Cast-a": outcome}, update=True, **settings)
+    assert known.read_text() == text
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_an_update_keeps_the_authors_lines(known, newline):
+    before = "# Ours\n\n[toy]  # rev. B\n  Pool-*\t# für später\nCast-a  # old\n\n# Theirs\n[Other]\nCast-a  # too\n"
+    known.write_text(before, "utf-8", newline=newline)
+    summary = conclude(known, {"Cast-a": "passed", "Cast-b": "mismatch"}, update=True)
+    after = before.replace("Cast-a  # old", "Cast-b  # truncates")
+    assert known.read_bytes() == after.replace("\n", newline).encode()
+    assert summary.notes == [f"{known}: 1 added, 1 removed."]
+
+
+def test_updates_leave_no_empty_sections(known):
+    known.write_text("# Ours\n")
+    for _ in range(3):
+        conclude(known, {"Cast-a": "mismatch"}, update=True)
+        conclude(known, {"Cast-b": "error"}, update=True)
+        assert known.read_text() == "# Ours\n\n[Toy]\nCast-a  # truncates\nCast-b  # truncates\n"
+        conclude(known, {"Cast-a": "passed", "Cast-b": "passed"}, update=True)
+        assert known.read_text() == "# Ours\n"
+
+
+def test_an_update_makes_the_file_even_if_nothing_fails(known):
+    conclude(known, {"Cast-a": "passed"}, update=True)
+    assert conclude(known, {"Cast-a": "passed"}).succeeded
+
+
+def test_many_stale_entries_take_few_lines(known):
+    outcomes = {f"case{number}": "passed" for number in range(500)}
+    known.write_text("".join(f"{case}  # why\n" for case in outcomes))
+    *shown, last = conclude(known, outcomes).objections
+    assert len(shown) == 10
+    assert "500 entries are stale" in last
+
+
+def test_odd_names_are_written_so_that_they_match_again(tmp_path, known):
+    names = ["a[0]", "[b]", "*", "#1 of 2", " padded ", "two\nlines", "é"]
+    file = write_cases(tmp_path / "odd.json", **dict.fromkeys(names, 64))
+    command = ["replay", file, backend("Truncating"), "--in-process", "--known-failures", known]
+    assert cli(*command, "--update").exit_code == 1
+    result = cli(*command)
+    assert result.exit_code == 0, result.output
+    assert "7 known" in result.output
+
+
+def test_replay_is_strict_about_its_own_cases_only(tmp_path, known):
+    known.write_text("lo*  # ours\nother  # of another file\n*o*  # of the suite too\n")
+    result = replay(tmp_path, "Right", "--known-failures", known)
+    assert result.exit_code == 1
+    assert result.output.count("this entry") == 1
+    assert "known.txt:1: this entry no longer fails." in result.output
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\nlong\n", "known.txt:2: 'long' needs a reason"),
+        (b"long  #\n", "needs a reason"),
+        ("long  # why".encode("utf-16"), "is not UTF-8 text"),
+        (None, "No such file"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, known, content, cause):
+    if content:
+        known.write_bytes(content)
+    assert_refused(replay(tmp_path, "Right", "--known-failures", known), cause)
+
+
+def test_an_update_that_cannot_be_written_is_refused_before_the_run(tmp_path):
+    assert_refused(replay(tmp_path, "Right", "--update"), "name their file")
+    assert_refused(replay(tmp_path, "Right", "--update", "--known-failures", tmp_path / "a/b.txt"), "no folder")
+
+
+def test_from_failure_to_fix_under_xdist(tmp_path, known):
+    option = "--known-failures=known.txt"
+    assert suite(tmp_path, "Truncating", option, "--update", "-n2").returncode == 1
+    assert [line.split()[0] for line in known.read_text().splitlines()] == ["[Toy]", NEAR_TIES, TIES]
+
+    excused = suite(tmp_path, "Truncating", option, "-n1")
+    assert excused.returncode == 0
+    assert "1 passed, 2 xfailed" in excused.stdout
+
+    known.write_text(f"{known.read_text()}{PREFIX}*  # not all of these run\n")
+    fixed = suite(tmp_path, "Right", option, cases=[TIES, SHORT_TIES])
+    assert fixed.returncode == 1
+    assert fixed.stdout.count("this entry") == 1
+    assert "known.txt:3: this entry no longer fails." in fixed.stdout
