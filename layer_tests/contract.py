@@ -77,10 +77,8 @@ def support_agrees_with_creation(factory: WorkloadFactory, cases: Sequence[Case]
         with suppress(UnsupportedLayerError):
             _create(factory, case, case.info)
             created = True
-        _require(
-            claimed == created,
-            f"is_layer_supported says {claimed}, but create_workload {'accepts' if created else 'refuses'}\n{case.name}",
-        )
+        deed = "accepts" if created else "refuses"
+        _require(claimed == created, f"is_layer_supported says {claimed}, but create_workload {deed}\n{case.name}")
 
 
 def invalid_layers_are_refused(factory: WorkloadFactory, cases: Sequence[Case]) -> None:

@@ -126,8 +126,10 @@ def shrink(
     cases = [] if Path(file).exists() else [case for case in default_cases() if case.name.lower() == file.lower()]
     stem = file if cases else file.removesuffix(".json")
     cases = cases or [case for _, case in load((file,), patterns, max_elements)]
-    if output is None and (output := Path(f"{stem}.min.json")).exists():
-        raise click.UsageError(f"{output} exists; to replace it, name it with --output")
+    if output is None:
+        output = Path(f"{stem}.min.json")
+        if output.exists():
+            raise click.UsageError(f"{output} exists; to replace it, name it with --output")
     if not output.parent.is_dir():
         raise click.UsageError(f"there is no folder {output.parent}")
     run = Run([backend], **settings)

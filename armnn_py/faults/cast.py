@@ -20,7 +20,7 @@ class _Bf16Bits(Fault, when=lambda call: call.casts(_F32, _BF16)):
 
     def rounded(self, bits: Array) -> Array:
         """Float32 bits whose upper half is the result."""
-        return bits + 0x7FFF + (bits >> 16 & 1)
+        return np.asarray(bits + 0x7FFF + (bits >> 16 & 1))
 
 
 class Bf16Truncates(_Bf16Bits):
@@ -34,7 +34,7 @@ class Bf16RoundsUpOnlyIfOdd(_Bf16Bits):
     """Adds half a step only when the kept part is odd."""
 
     def rounded(self, bits: Array) -> Array:
-        return bits + (bits >> 1 & 0x8000)
+        return np.asarray(bits + (bits >> 1 & 0x8000))
 
 
 class Bf16TiesAway(_Bf16Bits):

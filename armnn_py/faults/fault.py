@@ -26,5 +26,6 @@ class Fault(Float32Backend):
             cls.applies = staticmethod(when)
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
-        backend = super() if type(self).applies(Call.of(descriptor, info)) else Float32Backend()
-        return backend.run(descriptor, inputs, info)
+        if type(self).applies(Call.of(descriptor, info)):
+            return super().run(descriptor, inputs, info)
+        return Float32Backend().run(descriptor, inputs, info)

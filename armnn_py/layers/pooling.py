@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import auto
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 from armnn_py.core.data_types import FLOAT_TYPES, DataLayout, DataType, Shape
@@ -105,6 +106,7 @@ class PoolingDescriptor(Descriptor):
         """All strides are 0: the window is placed once. As in ArmNN, it is not widened to the input."""
         return not any(self.strides)
 
+    @lru_cache(maxsize=8)  # noqa: B019 - every step of one case asks again, and the size bounds what is kept
     def windows(self, input_shape: Shape) -> tuple[Window, ...]:
         """Each spatial axis's geometry on this input. Raises InvalidArgumentError if there is none."""
         if self.data_layout not in self.layouts:
@@ -136,7 +138,7 @@ class PoolingDescriptor(Descriptor):
     def infer_output_shapes(self, input_shapes: Sequence[Shape]) -> tuple[Shape, ...]:
         self._check_input_count(input_shapes, 1)
         shape = list(input_shapes[0])
-        for window in self.windows(input_shapes[0]):
+        for window in self.windows(tuple(shape)):
             shape[window.axis] = window.positions
         return (tuple(shape),)
 

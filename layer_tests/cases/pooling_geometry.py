@@ -35,6 +35,7 @@ def families(rank: int) -> dict[str, Family]:
     repeats = 6 if rank == 3 else 12
     for size, stride in ((2, 2), (3, 2), (3, 1), (2, 1)):
         found[f"k{size}s{stride}"] = partial(_common, rank, rank, [(size, stride)] * repeats)
+        found[f"k{size}s{stride}-tiles"] = partial(_tiles, rank, size, stride)
     if rank == 3:
         found["planar"] = partial(_common, rank, 2, [(2, 2), (3, 2), (3, 1)] * 2)
     found["rarer"] = partial(
@@ -70,6 +71,18 @@ def _common(rank: int, pooled: int, windows: list[tuple[int, int]], dealer: Deal
                 _sized(positions, size, stride, before, after, spare) if index >= rank - pooled else Axis(positions)
             )
         yield Geometry(tuple(axes), ceiling="ceiling" in border)
+
+
+def _tiles(rank: int, size: int, stride: int, dealer: Dealer) -> Iterator[Geometry]:
+    """Channels and width both at an extreme, which a kernel that tiles the two together tells apart."""
+    whole, ragged, wide = dealer.choice([48, 64]), dealer.choice([35, 37, 43]), dealer.choice([20, 28])
+    corners = [(whole, wide), (ragged, 20), (1, wide), (dealer.choice([1, whole, ragged]), dealer.between(2, 3))]
+    borders, batches = dealer.deck([(0, 0), (0, 1), (size // 2, 0), (size // 2, 1)]), dealer.deck([1, 2])
+    for channels, width in corners:
+        pad, ceiling = next(borders)
+        spare = ceiling * (stride - 1)
+        axes = [_sized(positions, size, stride, pad, pad, spare) for positions in (1 + pad, 2, width - spare)[-rank:]]
+        yield Geometry(tuple(axes), bool(ceiling), (next(batches), channels))
 
 
 def _one_axis(rank: int, dealer: Dealer) -> Iterator[Geometry]:

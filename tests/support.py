@@ -1,0 +1,59 @@
+"""Small helpers that the tests share."""
+
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+
+import armnn_py as ann
+
+
+def make_case(descriptor, values, source, target=None, source_quantization=(), target_quantization=None):
+    source, target = ann.DataType(source), ann.DataType(target or source)
+    array = np.asarray(values).astype(source.dtype)
+    (shape,) = descriptor.infer_output_shapes([array.shape])
+    output = ann.TensorInfo(shape, target, *source_quantization if target_quantization is None else target_quantization)
+    info = ann.WorkloadInfo([ann.TensorInfo(array.shape, source, *source_quantization)], [output])
+    return ann.Case("example", descriptor, info, [array])
+
+
+def row_case(values, size, stride=1, pads=(0, 0), data_type="Float32", quantization=(), output=None, **settings):
+    """Pooling along one row."""
+    descriptor = ann.Pooling2dDescriptor.from_axes((1, size), (1, stride), (0, pads[0]), (0, pads[1]), **settings)
+    return make_case(descriptor, np.reshape(values, (1, 1, 1, -1)), data_type, None, quantization, output)
+
+
+def floats(*bits):
+    return np.array(bits, np.uint32).view(np.float32)
+
+
+def expected(case, **conventions):
+    return case.expectations(ann.Conventions(**conventions))[0]
+
+
+class Returns(ann.ArrayWorkloadFactory):
+    def __init__(self, values, **conventions):
+        self.values, self.conventions = values, ann.Conventions(**conventions)
+
+    def run(self, descriptor, inputs, info):
+        (output,) = info.output_infos
+        return [np.asarray(self.values).astype(output.data_type.dtype).reshape(output.shape)]
+
+
+def accepts(case, values, tolerance="strict", **conventions):
+    return ann.run_case(Returns(values, **conventions), case, tolerance=tolerance).passed
+
+
+def command(folder, *arguments, **options):
+    """Run `armnn-py` in a folder, as a user would."""
+    program = [sys.executable, "-P", "-m", "armnn_py", *map(str, arguments)]
+    return subprocess.run(program, cwd=folder, capture_output=True, text=True, **options)
+
+
+def write_backend(folder, body, name="mine.py"):
+    """A correct backend called Mine, with `body` added to its class."""
+    header = "import ctypes, os, time\nimport armnn_py as ann\nfrom armnn_py.faults.float32 import Float32Backend\n"
+    (folder / name).write_text(
+        f"{header}class Mine(Float32Backend):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
+    )

@@ -1,0 +1,88 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from support import Returns, command, make_case, row_case
+from test_faults import FAULTS, calls
+
+import armnn_py as ann
+from armnn_py.conformance.diagnosis.evidence import LOCATES
+from armnn_py.conformance.grouping import group_failures
+from armnn_py.conformance.record import Record
+from armnn_py.conformance.shrinking import shrink
+
+
+def failures(name, count):
+    results = (ann.run_case(FAULTS[name](), case) for call, case in calls() if FAULTS[name].applies(call))
+    return list(islice((result for result in results if not result.passed), count))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("Bf16Truncates", "bit for bit round-toward-zero"),
+        ("F16TiesAway", "bit for bit round-half-away-from-zero"),
+        ("F16FlushesSubnormals", "bit for bit flushing subnormal results to zero"),
+        ("Bf16FromIntegerRoundsTwice", "bit for bit a conversion by way of Float32"),
+        ("Bf16CarryThroughNan", "wrong only for NaN inputs"),
+        ("CastRoundsHalfEven", "passes with Conventions(cast_rounding='HalfEven'): declare it if intended"),
+        ("QuantizeTiesToEven", "passes with Conventions(quantize_ties='HalfEven'): declare it if intended"),
+        ("MaxFlushesSubnormals", "passes with Conventions(flush_subnormals=True): declare it if intended"),
+        ("IgnoresSaturate", "matches saturate=False"),
+        ("AlwaysCountsPadding", "matches padding_method=IgnoreValue"),
+        ("SwapsFrontAndBack", "matches pad_front and pad_back swapped"),
+        ("IgnoresLayout", "treats NHWC memory as NCHW"),
+        ("PoolingIgnoresScale", "uses the input's scale for the output"),
+        ("QuantizedAverageTruncates", "matches round-toward-zero"),
+        ("LaterBatchesAreStale", "wrong only after the first batch"),
+        ("ChannelTail", "wrong only in the last channels"),
+        ("NeverWrites", "output never written"),
+    ],
+)
+def test_the_largest_group_names_the_fault(name, cause):
+    records = []
+    for result in failures(name, 20):
+        records.append(Record(name, result.case.layer_type, result.case.name))
+        records[-1].fill(result)
+    largest = max(group_failures(records), key=lambda group: len(group.records))
+    assert largest.cause == cause
+    assert len(largest.records) >= 0.8 * len(records)
+
+
+def test_the_figures_of_a_finding_are_the_cases_own():
+    values = np.random.default_rng(0).normal(size=(1, 4, 9, 11))
+    descriptor = ann.Pooling2dDescriptor.from_axes((2, 2), (1, 1), pool_type="Average", data_layout="NHWC")
+    result = ann.run_case(FAULTS["ChannelTail"](), make_case(descriptor, values, "Float32"))
+    assert "diagnosis: wrong only in the last 3 channels" in result.message
+
+
+def test_noise_gets_no_confident_diagnosis():
+    generator = np.random.default_rng(0)
+    case = row_case(generator.normal(size=50), 3, pool_type="Average")
+    assert all(finding.weight < LOCATES for finding in ann.run_case(Returns(generator.normal(size=48)), case).findings)
+
+
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [
+        ("Bf16Truncates", 1),
+        ("MaxHasFloor", 1),
+        ("LaterBatchesAreStale", 2),
+        ("ChannelTail", 18),
+        ("PerAxisUsesFirstScale", 2),
+    ],
+)
+def test_shrinking_leaves_little_and_still_fails(name, most):
+    case = max((result.case for result in failures(name, 5)), key=lambda case: case.inputs[0].size)
+    small = shrink(FAULTS[name](), case)
+    assert small.inputs[0].size <= most < case.inputs[0].size
+    assert not ann.run_case(FAULTS[name](), small).passed
+
+
+def test_the_shrink_command(tmp_path):
+    ann.save_cases(tmp_path / "big.json", [row_case([5, 3, -4e7, -5e7, 9, 1], 2, 2)])
+    backend = "--backend", "armnn_py.faults.pooling_arithmetic:MaxHasFloor"
+    assert command(tmp_path, "shrink", "big.json", "--backend", "CpuRef").returncode == 0
+    assert command(tmp_path, "shrink", "big.json", *backend).returncode == 1
+    assert ann.load_cases(tmp_path / "big.min.json")[0].inputs[0].size == 1
+    assert command(tmp_path, "shrink", "big.json", *backend).returncode == 2  # it would overwrite

@@ -1,0 +1,96 @@
+"""The suite misses no fault, and raises no false alarm."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import command, floats, make_case, row_case
+
+import armnn_py as ann
+from armnn_py.faults import all_faults
+from armnn_py.faults.call import Call
+from armnn_py.faults.correct import CORRECT_BACKENDS
+from armnn_py.faults.float32 import Float32Backend
+from armnn_py.layer_tests import default_cases, strategies
+from armnn_py.layers import descriptor_classes
+
+FAULTS = {fault.backend_id: fault for fault in all_faults()}
+CAST, INF = ann.CastDescriptor(), np.inf
+PARTS = 8
+
+
+@cache
+def calls():
+    return [(Call.of(case.descriptor, case.info), case) for case in default_cases()]
+
+
+def test_the_catalogue_is_large_and_declares_nothing():
+    assert len(FAULTS) == len(all_faults()) >= 60
+    assert all(fault.conventions == ann.Conventions() and fault.__doc__ for fault in FAULTS.values())
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_each_fault_is_caught_and_really_changes_a_result(name):
+    fault = FAULTS[name]()
+    results = (ann.run_case(fault, case) for call, case in calls() if FAULTS[name].applies(call))
+    caught = next(result for result in results if not result.passed)
+    sound = ann.run_case(Float32Backend(), caught.case)
+    assert sound.passed
+    assert "changed input" in caught.problem or caught.actual_data.tobytes() != sound.actual_data.tobytes()
+
+
+# The inputs on which real backends showed these faults.
+@pytest.mark.parametrize(
+    ("name", "case", "right", "wrong"),
+    [
+        ("Bf16Truncates", make_case(CAST, floats(0x3F80C000), "Float32", "BFloat16"), [1 + 2**-7], [1]),
+        (
+            "Bf16RoundsUpOnlyIfOdd",
+            make_case(CAST, floats(0x3F84C000), "Float32", "BFloat16"),
+            [1 + 5 / 128],
+            [1 + 4 / 128],
+        ),
+        ("Bf16CarryThroughNan", make_case(CAST, floats(0x7F800001), "Float32", "BFloat16"), [np.nan], [INF]),
+        ("F16FlushesSubnormals", make_case(CAST, floats(0x38400000), "Float32", "Float16"), [3 * 2**-16], [0]),
+        ("F16TiesAway", make_case(CAST, [2049], "Float32", "Float16"), [2048], [2050]),
+        ("CastTo64BitsBy32", make_case(CAST, [2**32], "Float32", "Signed64"), [2**32], [2**31 - 1]),
+        ("CastWraps", make_case(CAST, [200], "Float32", "QAsymmS8"), [127], [-56]),
+        ("PaddingCountsAsZero", row_case([-1, -1, -1], 3, 2, (1, 1)), [-1, -1], [0, 0]),
+        ("MissesEmptyTrailingWindow", row_case([1, 2], 1, 1, (1, 2)), [0, 1, 2, 0], [0, 1, 2, -INF]),
+        ("CeilingKeepsWindowPastInput", row_case([1, 2], 1, 2, output_shape_rounding="Ceiling"), [1], [1, 0]),
+        ("QuantizedAverageTruncates", row_case([1, 2, 2], 3, data_type="QAsymmU8", pool_type="Average"), [2], [1]),
+        ("QuantizeStopsAtMinus127", make_case(ann.QuantizeDescriptor(), [-128], "Float32", "QAsymmS8"), [-128], [-127]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_faults_are_the_ones_that_shipped(name, case, right, wrong):
+    result = ann.run_case(FAULTS[name](), case)
+    np.testing.assert_array_equal(result.expected_data.astype(float).ravel(), right)
+    np.testing.assert_array_equal(result.actual_data.astype(float).ravel(), wrong)
+    assert not result.passed
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_correct_backends_pass_every_case(part):
+    backends = [backend() for backend in CORRECT_BACKENDS]
+    for _, case in calls()[part::PARTS]:
+        for backend in backends:
+            ann.run_case(backend, case).assert_passed()
+
+
+@given(st.one_of(*map(strategies.cases, descriptor_classes())))
+def test_correct_backends_pass_random_cases(case):
+    for backend in CORRECT_BACKENDS:
+        ann.run_case(backend(), case).assert_passed()
+
+
+def test_the_command_scores_case_files_and_flags_weak_cases(tmp_path):
+    ann.save_cases(tmp_path / "weak.json", [row_case([0, -1], 2), row_case([-INF, -INF], 2)])
+    done = command(tmp_path, "faults", "weak.json", "--fault", "MaxHasFloor", "--fault", "Bf16Truncates")
+    rows = [line.split()[:4] for line in done.stdout.splitlines()]
+    assert done.returncode == 1
+    assert ["MaxHasFloor", "1", "of", "2"] in rows
+    assert ["Bf16Truncates", "MISSED"] in [row[:2] for row in rows]
+    assert "An all-zero output passes 1 of the cases" in done.stdout

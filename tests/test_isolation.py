@@ -1,0 +1,108 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import command, row_case, write_backend
+
+import armnn_py as ann
+from armnn_py.backends.registry import find_backend
+from armnn_py.conformance.isolation import IsolatedFactory
+
+THREE = ("--layer", "ConvertFp32ToBf16", "--case", "*-[124]-mixed")
+ON_THE_SECOND = """
+def run(self, descriptor, inputs, info):
+    if inputs[0].size == 2:
+        ctypes.CDLL(None).printf(b"about to fail\\n")
+        {}
+    return super().run(descriptor, inputs, info)
+"""
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "report"),
+    [
+        ("ctypes.string_at(0)", "crashed with SIGSEGV"),
+        ("os.abort()", "crashed with SIGABRT"),
+        ("os._exit(0)", "ended its process with status 0"),
+        ("raise SystemExit(0)", "ended its process with status 0"),
+        ("time.sleep(600)", "gave no answer in 5 s"),
+        ("1 / 0", "ZeroDivisionError"),
+    ],
+)
+def test_one_case_fails_and_the_run_goes_on(tmp_path, misdeed, report):
+    write_backend(tmp_path, ON_THE_SECOND.format(misdeed))
+    done = command(tmp_path, "test", *THREE, "--backend", "mine.py:Mine", "--timeout", "5")
+    assert done.returncode == 1
+    for text in (report, "about to fail", "2 passed, 1 error"):
+        assert text in done.stdout
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_factory_registered_in_the_users_conftest(tmp_path, workers):
+    write_backend(tmp_path, ON_THE_SECOND.format("os.abort()"), "conftest.py")
+    with (tmp_path / "conftest.py").open("a") as conftest:
+        conftest.write("LIBRARY = ctypes.CDLL(None)\nann.register_backend(Mine)\n")
+    done = command(tmp_path, "test", *THREE, "-k", "Mine", "-n", workers)
+    assert "crashed with SIGABRT" in done.stdout
+    assert "2 passed, 1 error" in done.stdout
+
+
+def test_a_factory_defined_inside_a_hook(tmp_path):
+    (tmp_path / "conftest.py").write_text(
+        "import armnn_py as ann\nfrom armnn_py.faults.float32 import Float32Backend\n"
+        "def pytest_configure():\n    @ann.register_backend\n    class Local(Float32Backend): pass\n"
+    )
+    assert command(tmp_path, "test", *THREE, "--backend", "local").returncode == 0
+
+
+def test_on_request_the_backend_runs_in_process(tmp_path):
+    write_backend(tmp_path, "def __init__(self): self.device = f'child of {os.getppid()}'")
+    arguments = "test", *THREE, "--backend", "mine.py:Mine"
+    for option, in_process in (("--in-process", True), ("--pdb", True), ("-q", False)):
+        assert (f"child of {os.getpid()}\n" in command(tmp_path, *arguments, option).stdout) == in_process
+
+
+def test_the_stand_in_offers_the_full_route():
+    factory, case = IsolatedFactory(find_backend("CpuRef")), row_case([1, 3, 2], 2)
+    assert factory.is_layer_supported(case.descriptor, case.info)
+    assert factory.run(case.descriptor, case.inputs, case.info)[0].ravel().tolist() == [3, 3]
+    factory.close()
+    assert ann.run_case(factory, case).passed  # it starts again
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except OSError:
+        return True
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("sent", "workers"), [(signal.SIGINT, "0"), (signal.SIGINT, "2"), (signal.SIGKILL, "0")])
+def test_no_worker_outlives_the_run(tmp_path, sent, workers):
+    write_backend(tmp_path, ON_THE_SECOND.format("open('pid', 'w').write(str(os.getpid())); time.sleep(600)"))
+    program = [sys.executable, "-m", "armnn_py", "test", *THREE, "--backend", "mine.py:Mine", "-n", workers]
+    with subprocess.Popen(
+        program,
+        cwd=tmp_path,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
+    ) as run:
+        pid_file = tmp_path / "pid"
+        assert wait_until(lambda: pid_file.exists() and pid_file.read_text())
+        os.killpg(run.pid, sent)  # as a terminal does
+    assert run.returncode != 0
+    assert wait_until(lambda: is_gone(pid_file.read_text()))
