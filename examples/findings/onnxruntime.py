@@ -1,0 +1,47 @@
+"""The bugs of docs/runtimes/onnxruntime.md, shown without armnn-py."""
+
+import os
+import sys
+
+if not sys.flags.safe_path:
+    del sys.path[0]  # this folder, or this file would be imported in place of the runtime
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import numpy as np
+import onnxruntime as ort
+from onnx import TensorProto, helper, numpy_helper
+
+
+def run(nodes, x, **constants):
+    """Run a graph from `x` to `y`."""
+    source = helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+    tensors = [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
+    graph = helper.make_graph(nodes, "finding", [source], [helper.make_empty_tensor_value_info("y")], tensors)
+    opsets = [helper.make_opsetid("", 22), helper.make_opsetid("com.microsoft", 1)]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return ort.InferenceSession(model, options).run(None, {"x": x})[0].ravel().tolist()
+
+
+def show(title, right, returned):
+    print(f"{title}: right {right}, returned {returned}")
+
+
+print("ONNX Runtime", ort.__version__)
+
+there = helper.make_node("Cast", ["x"], ["narrow"], to=TensorProto.BFLOAT16)
+back = helper.make_node("Cast", ["narrow"], ["y"], to=TensorProto.INT64)  # exact, and NumPy can hold it
+show("Cast of 16842753 to BFloat16", [16908288], run([there, back], np.int32([2**24 + 2**16 + 1])))
+
+for operator, window in (("GlobalMaxPool", {}), ("MaxPool", {"kernel_shape": [1, 3], "strides": [1, 3]})):
+    node = helper.make_node(operator, ["x"], ["y"], **window)
+    show(f"{operator} of -inf", [-np.inf], run([node], np.full((1, 1, 1, 3), -np.inf, np.float32)))
+node = helper.make_node("MaxPool", ["x"], ["y"], kernel_shape=[2, 2])
+show("MaxPool of 5, 1, NaN, 1", "[5.0] or [nan]", run([node], np.float32([[[[5, 1], [np.nan, 1]]]])))
+
+window = {"kernel_shape": [1, 2], "strides": [1, 2], "ceil_mode": 1, "count_include_pad": 1}
+x = np.full((1, 1, 1, 3), 100, np.uint8)
+in_float = run([helper.make_node("AveragePool", ["x"], ["y"], **window)], x.astype(np.float32))
+node = helper.make_node("QLinearAveragePool", ["x", "s", "z", "s", "z"], ["y"], domain="com.microsoft", **window)
+show("QLinearAveragePool with an overhang", in_float, run([node], x, s=np.float32(1), z=np.uint8(0)))

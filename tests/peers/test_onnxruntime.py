@@ -1,0 +1,112 @@
+"""The default suite finds ONNX Runtime's live bugs, and passes its sound paths."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends.registry import find_backend
+from armnn_py.conformance.isolation import IsolatedFactory
+from armnn_py.layer_tests.catalogue import default_cases, id_matcher
+
+pytestmark = pytest.mark.skipif(find_spec("onnxruntime") is None, reason="needs the onnxruntime extra")
+
+
+@pytest.fixture(scope="module")
+def results():
+    """Runs the default cases that fit a pattern."""
+    cases, factory = default_cases(), IsolatedFactory(find_backend("OnnxRuntime"))
+
+    def run(pattern):
+        fits = id_matcher([pattern]).match
+        return [ann.run_case(factory, case) for case in cases if fits(case.name)]
+
+    yield run
+    factory.close()
+
+
+def wrong_elements(result):
+    """What was returned where the result is wrong, and what was expected there."""
+    wrong = ~result.comparisons[0].expected.accepted.contains(result.actual_data)
+    return result.actual_data[wrong].astype(np.float64), result.expected_data[wrong].astype(np.float64)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "Cast-Float32-to-*-255-*ties",
+        "Cast-*-scalar-*",
+        "Convert*-255-*",
+        "Pooling?d-*-k3x3*-s1x1*-plain*",
+        "Pooling?d-*-global-*plain*",
+        "Quantize-Float??-to-*-ties-qexact",
+        "*quantize-*-3x17x5-*-axis?",
+    ],
+)
+def test_sound_paths_pass(results, pattern):
+    checked = [result for result in results(pattern) if result.supported]
+    assert checked
+    for result in checked:
+        result.assert_passed()
+
+
+def test_rounding_twice_to_bfloat16_is_found(results):
+    (result,) = results("Cast-Signed32-to-BFloat16-255-near_ties")
+    returned, expected = wrong_elements(result)
+    assert "by way of Float32" in result.message
+    assert (np.abs(expected) > 2**24).all()  # below that, Float32 holds every integer
+    assert returned.size
+
+
+def test_the_floor_of_max_pooling_is_found(results):
+    (result,) = results("Pooling3d-Max-Float32-NCDHW-*-k3x5x9-global-nonfinite")
+    returned, expected = wrong_elements(result)
+    assert set(returned) == {float(np.finfo(np.float32).min)}
+    assert set(expected) == {-np.inf}
+
+
+def test_a_nan_that_erases_the_maximum_is_found(results):
+    (result,) = results("Pooling2d-Max-Float32-NCHW-*-k2x2-s1x1-nonfinite")
+    returned, expected = wrong_elements(result)
+    assert returned.size
+    assert (returned < expected).all()
+
+
+def test_the_overhang_is_counted_only_by_the_quantized_average(results):
+    def all_pass(data_type):
+        return all(results(f"Pooling2d-Average-{data_type}-*-k2x2-s2x2-Ceiling-IgnoreValue-*"))
+
+    assert all_pass("Float32")
+    assert not all_pass("QAsymmU8")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reason"),
+    [
+        ("Pooling2d-Average-Float16-*-global-*", "kernel of another type"),
+        ("Pooling2d-L2-*-global-*", "root of the sum"),
+        ("Pooling2d-Max-QAsymmU8-*-qhalved", "does not requantize"),
+        ("Quantize-Float16-to-QAsymmU8-*-qsame", "scale must be a Float16"),
+    ],
+)
+def test_what_the_runtime_lacks_is_unsupported(results, pattern, reason):
+    found = results(pattern)
+    assert not any(result.supported for result in found)
+    assert any(reason in result.headline for result in found)
+
+
+def test_the_findings_script_shows_the_bugs():
+    script = Path(__file__).parents[2] / "examples/findings/onnxruntime.py"
+    printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    assert "right [100.0, 100.0], returned [100, 50]" in printed
+
+
+def test_a_missing_runtime_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.delitem(sys.modules, "armnn_py.backends.adapters.onnx_runtime", raising=False)
+    with pytest.raises(ann.BackendUnavailableError, match=r'pip install "\.\[onnxruntime\]"'):
+        ann.create_factory("OnnxRuntime")

@@ -1,0 +1,90 @@
+"""The default suite finds PyTorch's live bugs, and passes its sound paths."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends.registry import find_backend
+from armnn_py.conformance.isolation import IsolatedFactory
+from armnn_py.layer_tests.catalogue import default_cases, id_matcher
+
+pytestmark = pytest.mark.skipif(find_spec("torch") is None, reason="needs the torch extra")
+
+
+@pytest.fixture(scope="module")
+def results():
+    """Runs the default cases that fit a pattern."""
+    cases, factory = default_cases(), IsolatedFactory(find_backend("Torch"))
+
+    def run(pattern):
+        fits = id_matcher([pattern]).match
+        return [ann.run_case(factory, case) for case in cases if fits(case.name)]
+
+    yield run
+    factory.close()
+
+
+def wrong_elements(result):
+    """What was returned where the result is wrong, and what was expected there."""
+    wrong = ~result.comparisons[0].expected.accepted.contains(result.actual_data)
+    return result.actual_data[wrong].astype(np.float64), result.expected_data[wrong].astype(np.float64)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "Cast-Float32-to-*-255-*ties",
+        "Cast-*-scalar-*",
+        "Convert*-255-*",
+        "Pooling?d-*-k3x3*-s2x2*-plain*",
+        "Pooling3d-Max-*-nonfinite",
+        "Quantize-Float32-to-*-ties-*",
+        "*quantize-*-3x17x5-*-axis?",
+    ],
+)
+def test_sound_paths_pass(results, pattern):
+    checked = [result for result in results(pattern) if result.supported]
+    assert checked
+    for result in checked:
+        result.assert_passed()
+
+
+def test_rounding_twice_to_bfloat16_is_found(results):
+    (result,) = results("Cast-Signed32-to-BFloat16-255-near_ties")
+    returned, expected = wrong_elements(result)
+    assert "by way of Float32" in result.message
+    assert (np.abs(expected) > 2**24).all()  # below that, Float32 holds every integer
+    assert returned.size
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reason"),
+    [
+        ("Pooling2d-L2-*-global-*", "root of the sum"),
+        ("Pooling2d-Max-Float32-*-p0x0+1x1-*", "same on both sides"),
+        ("Pooling3d-Average-BFloat16-*-global-*", "not implemented"),
+        ("LargeTensorsAveragePooling3dTest", "smaller than the window"),
+    ],
+)
+def test_what_the_runtime_lacks_is_unsupported(results, pattern, reason):
+    found = results(pattern)
+    assert not any(result.supported for result in found)
+    assert any(reason in result.headline for result in found)
+
+
+def test_the_findings_script_shows_the_bugs():
+    script = Path(__file__).parents[2] / "examples/findings/torch.py"
+    printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    assert "right 16908288, returned 16777216" in printed
+
+
+def test_a_missing_runtime_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "armnn_py.backends.adapters.pytorch", raising=False)
+    with pytest.raises(ann.BackendUnavailableError, match=r'pip install "\.\[torch\]"'):
+        ann.create_factory("Torch")
