@@ -3,6 +3,7 @@
 pytest loads this in every run on the machine, so it imports the library only once our options or tests appear.
 """
 
+import re
 import shlex
 from collections.abc import Generator
 from pathlib import Path
@@ -204,7 +205,7 @@ def _selection(config: pytest.Config) -> str:
     }
     words = [word for flag, values in filters.items() for value in values if value for word in (flag, value)]
     words += ["--lf"] * getattr(option, "lf", False)
-    return shlex.join([*words, *(argument for argument in config.args if ".py" in argument)])
+    return shlex.join([*words, *(argument for argument in config.args if re.search(r"\.py(::|$)", argument))])
 
 
 def _objections(session: pytest.Session, records: list["Record"]) -> list[str]:

@@ -226,6 +226,7 @@ def test_the_page_in_a_browser(browser, failed_run, width):
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.inner_text("#verdict") == "Failed"
     assert page.get_attribute("#matrix td.bad", "title").strip() == "1 passed, 1 mismatch, 1 known"
+    assert "Toy has 1 known failure." in page.inner_text("#caveats")
     assert "the converter truncates" in page.inner_text("#known")
     assert page.inner_text("#failures .command").endswith(f"--case {TIES}")
     for figure in ("#failures .map .wrong", "#failures .histogram i"):

@@ -11,9 +11,10 @@ from armnn_py.cli import options
 from armnn_py.cli.cases import load, print_summary, refuse_overwriting, selection_text
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from armnn_py.conformance.case import Case
+    from armnn_py.conformance.case_files import StoredCase
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -24,6 +25,28 @@ def _selector(layers: tuple[str, ...], patterns: tuple[str, ...]) -> "Callable[[
 
     chosen, matcher = set(map(layer_named, layers)), id_matcher(patterns)
     return lambda case: (not chosen or case.layer_type in chosen) and bool(matcher.match(case.name))
+
+
+def _frozen_cases(
+    files: list[Path], patterns: tuple[str, ...], max_elements: int, names: set[str]
+) -> "Iterator[tuple[str, StoredCase]]":
+    """One at a time, each with its stem. `names` gathers those of the cases that are left out too."""
+    from tqdm import tqdm
+
+    from armnn_py.conformance.case_files import StoredCase, load_cases
+    from armnn_py.layer_tests.catalogue import id_matcher
+
+    def wanted(name: str) -> object:
+        names.add(name)
+        return matcher.match(name)
+
+    matcher = id_matcher(patterns)
+    for file in tqdm(files, unit="case", leave=False, disable=None):
+        cases = load_cases(file, max_elements=max_elements, wanted=wanted)
+        for case in cases:
+            if len(cases) > 1 or not isinstance(case, StoredCase) or case.accepted is None:
+                raise click.UsageError(f"{file}: must hold one case with its accepted ranges, as export writes it")
+            yield file.stem, case
 
 
 @click.command()
@@ -99,9 +122,6 @@ def verify(
     """
     from glob import escape
 
-    from tqdm import tqdm
-
-    from armnn_py.conformance.case_files import StoredCase, load_cases
     from armnn_py.conformance.comparison import Tolerance
     from armnn_py.conformance.export import exported_files
     from armnn_py.conformance.record import Record, command_line
@@ -115,19 +135,16 @@ def verify(
     refuse_overwriting(run.reports, files)
     tolerance = Tolerance(run.tolerance)
     repeat = ["verify", str(folder), str(results), "--name", name, *["--tolerance", "armnn"] * (tolerance == "armnn")]
-    records, names = [], set()
-    for file in tqdm(files, unit="case", leave=False, disable=None):
-        case, *others = load_cases(file, max_elements=max_elements)
-        if others or not isinstance(case, StoredCase) or case.accepted is None:
-            raise click.UsageError(f"{file}: must hold one case with its accepted ranges, as export writes it")
-        names.add(case.name)
+    records = []
+    names: set[str] = set()
+    for stem, case in _frozen_cases(files, patterns, max_elements, names):
         if not wanted(case):
             continue
         record = Record(name, str(case.layer_type), case.name, device=f"outputs read from {results}")
         record.command, record.conventions = command_line(*repeat, "--case", escape(case.name)), repr(case.conventions)
         record.describe(case)
         try:
-            record.fill(verify_case(case, results / file.stem, name, tolerance))
+            record.fill(verify_case(case, results / stem, name, tolerance))
         except BackendError as error:
             record.fill_error(error)
         run.settle(record)

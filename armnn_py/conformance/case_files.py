@@ -1,7 +1,7 @@
 """Reads and writes case files. docs/case-files.md gives the format, and docs/export.md what frozen cases add."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -48,8 +48,13 @@ class _Case(BaseModel, strict=True):
     outputs: list[Any] | None = None
 
 
-def load_cases(path: str | PathLike[str], *, max_elements: int = DEFAULT_MAX_ELEMENTS) -> list[Case]:
-    """Raises InvalidArgumentError, naming the file, the case and the field, if anything is amiss."""
+def load_cases(
+    path: str | PathLike[str],
+    *,
+    max_elements: int = DEFAULT_MAX_ELEMENTS,
+    wanted: Callable[[str], object] = lambda name: True,
+) -> list[Case]:
+    """The cases with a wanted name. Raises InvalidArgumentError, naming file, case and field, if anything is amiss."""
     with inside(str(path)):
         entries = checked(_File, parse(Path(path), FORMAT)).cases
         if not entries:
@@ -58,7 +63,8 @@ def load_cases(path: str | PathLike[str], *, max_elements: int = DEFAULT_MAX_ELE
         for index, entry in enumerate(entries):
             name = entry.get("name") if isinstance(entry, dict) else None
             with inside(f"case {name!r:.200}" if name else f"cases[{index}]"):
-                cases.append(_case(checked(_Case, entry), Path(path).parent, max_elements))
+                if wanted((case := checked(_Case, entry)).name):
+                    cases.append(_case(case, Path(path).parent, max_elements))
         return cases
 
 
