@@ -111,20 +111,6 @@ class Conformance:
         except BackendUnavailableError as error:
             pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if self._run is not None and report.when == "setup":
-            from armnn_py.conformance.case import Case
-            from armnn_py.layer_tests.trial import Trial
-
-            if isinstance(trial := getattr(item, "funcargs", {}).get("trial"), Trial):
-                if isinstance(trial.subject, Case):
-                    trial.record.describe(trial.subject)
-                if self._is_xdist_worker:  # this process may not live to send the finished record
-                    vars(report)["armnn_under_way"] = dict(vars(trial.record))
-        return report
-
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, report: pytest.TestReport) -> None:
         if fields := self._under_way.pop(report.nodeid, None):

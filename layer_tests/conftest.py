@@ -63,7 +63,12 @@ def trial(request: pytest.FixtureRequest) -> Trial[Any]:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.when == "call" and _TRIAL in item.stash:
-        vars(report)["armnn"] = vars(item.stash[_TRIAL].record)
+    if _TRIAL not in item.stash:
+        return report
+    fields = vars(item.stash[_TRIAL].record)
+    if report.when == "setup" and hasattr(item.config, "workerinput"):
+        vars(report)["armnn_under_way"] = dict(fields)  # this pytest-xdist worker may not live to send the rest
+    elif report.when == "call":
+        vars(report)["armnn"] = fields
         del item.stash[_TRIAL]
     return report

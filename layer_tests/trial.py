@@ -33,6 +33,8 @@ class Trial(Generic[_S]):
         quicker = ["--layer", layer] * (layer != CONTRACT)
         command = command_line("test", *run.options(backend), *quicker, "--case", subject.name)
         self.record = Record(backend.id, layer, subject.name, command=command)
+        if isinstance(subject, Case):
+            self.record.describe(subject)
 
     def conclude(self, check: Check, on_failure: Callable[[], None] = lambda: None) -> None:
         """`on_failure` may improve the record of a failure that is not a known one."""
@@ -45,7 +47,8 @@ class Trial(Generic[_S]):
             pytest.skip(record.headline)
         if not record.failed:
             return
-        on_failure()
+        if record.outcome != Outcome.regressed:
+            on_failure()
         about = describe_case(self.subject, Conventions()) if raised and isinstance(self.subject, Case) else []
         details = "\n".join([*about, f"  repeat: {record.command}"])
         if raised and self.run.in_process:  # with its traceback, for the debugger

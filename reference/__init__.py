@@ -17,6 +17,7 @@ from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendError
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.float_mode import ieee_arithmetic
 
 Reference = Callable[[Any, Sequence[Array], WorkloadInfo, Conventions], Sequence[Expectation]]
 _R = TypeVar("_R", bound=Reference)
@@ -41,8 +42,6 @@ def evaluate(
     descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> Sequence[Expectation]:
     """What each output of a valid layer should hold, on a backend with these conventions."""
-    if sys.float_info.min / 2 == 0:
-        raise BackendError("a library has set this thread to flush subnormals, which corrupts the reference")
     in_force = conventions.resolve(descriptor.layer_type, info.data_types)
-    with np.errstate(all="ignore"):
+    with ieee_arithmetic():
         return _all_references()[type(descriptor)](descriptor, inputs, info, in_force)

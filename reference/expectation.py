@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from armnn_py.core.data_types import Array, bits_of
+from armnn_py.reference.float_mode import ieee_arithmetic
 
 Mask = Array | np.bool_
 NOWHERE = np.False_
@@ -67,7 +68,7 @@ class Expectation:
 
     @cached_property
     def accepted(self) -> AcceptedRange:
-        with np.errstate(all="ignore"):
+        with ieee_arithmetic():
             return self._find_range()
 
 

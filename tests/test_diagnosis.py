@@ -31,7 +31,7 @@ def failures(name, count):
         ("IgnoresSaturate", "matches saturate=False"),
         ("AlwaysCountsPadding", "matches padding_method=IgnoreValue"),
         ("SwapsFrontAndBack", "matches pad_front and pad_back swapped"),
-        ("IgnoresLayout", "treats NHWC memory as NCHW"),
+        ("IgnoresLayout", "treats channels-last memory as channels-first"),
         ("PoolingIgnoresScale", "uses the input's scale for the output"),
         ("QuantizedAverageTruncates", "matches round-toward-zero"),
         ("LaterBatchesAreStale", "wrong only after the first batch"),

@@ -1,4 +1,5 @@
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -106,3 +107,25 @@ def test_no_worker_outlives_the_run(tmp_path, sent, workers):
         os.killpg(run.pid, sent)  # as a terminal does
     assert run.returncode != 0
     assert wait_until(lambda: is_gone(pid_file.read_text()))
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="sets x86-64's MXCSR")
+@pytest.mark.parametrize("where", [[], ["--in-process"]])
+def test_a_backend_that_flushes_subnormals_does_not_corrupt_the_reference(tmp_path, where):
+    fast_math = (
+        "mode = (ctypes.c_uint32 * 8)(); c = ctypes.CDLL(None); c.fegetenv(mode); mode[7] |= 0x8040; c.fesetenv(mode)"
+    )
+    arguments = (
+        "test",
+        "--backend",
+        "mine.py:Mine",
+        "--layer",
+        "Pooling2d",
+        "--case",
+        "*-Float32-NCHW-*-k2x2-*-wide",
+        *where,
+    )
+    write_backend(tmp_path, fast_math)
+    assert "passes with Conventions(flush_subnormals=True)" in command(tmp_path, *arguments).stdout
+    write_backend(tmp_path, f"{fast_math}\nconventions = ann.Conventions(flush_subnormals=True)")
+    assert command(tmp_path, *arguments).returncode == 0

@@ -70,11 +70,9 @@ def replay(
     from glob import escape
 
     from armnn_py.conformance.case_files import conventions_of
-    from armnn_py.conformance.comparison import Tolerance
-    from armnn_py.conformance.execution import Execution
     from armnn_py.conformance.record import Record, command_line
     from armnn_py.conformance.run import Run
-    from armnn_py.conformance.runner import judge, run_case
+    from armnn_py.conformance.runner import check_stored_outputs, run_case
     from armnn_py.layer_tests.catalogue import all_ids, id_matcher
 
     run = Run(backends, **settings)
@@ -85,11 +83,9 @@ def replay(
     run.start_named()
     records, disagreements = [], 0
     for file, case in selected:
-        if case.outputs is not None:
-            given = Execution([tuple(case.outputs)])
-            if not (stored := judge(case, given, "the stored outputs", conventions_of(case), Tolerance.strict)):
-                click.echo(f"{file}: {stored.message}\n")
-                disagreements += 1
+        if (stored := check_stored_outputs(case, conventions_of(case))) is not None and not stored.passed:
+            click.echo(f"{file}: {stored.message}\n")
+            disagreements += 1
         for backend in chosen:
             command = command_line("replay", file, *run.options(backend), "--case", escape(case.name))
             records.append(record := Record(backend.id, str(case.layer_type), case.name, command=command))

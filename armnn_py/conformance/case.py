@@ -13,6 +13,7 @@ from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.reference import evaluate
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.float_mode import ieee_arithmetic
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,8 @@ class Case:
 @lru_cache(maxsize=1)
 def _inputs(case: Case) -> tuple[Array, ...]:
     case.descriptor.validate(case.info)
-    arrays = case.data() if callable(case.data) else case.data
+    with ieee_arithmetic():
+        arrays = list(case.data() if callable(case.data) else case.data)
     if len(arrays) != len(case.info.input_infos):
         raise InvalidArgumentError(f"{case.name}: has {len(arrays)} inputs, not {len(case.info.input_infos)}")
     for index, (array, info) in enumerate(zip(arrays, case.info.input_infos, strict=True)):

@@ -69,7 +69,8 @@ class Record:
         if result is None:
             self.outcome = self.headline = str(Outcome.passed)
             return
-        self.describe(result.case)
+        if not self.traits:
+            self.describe(result.case)
         self.headline = _encodable(result.headline)
         if not result.supported:
             self.outcome = str(Outcome.unsupported)

@@ -11,6 +11,7 @@ from armnn_py.conformance.diagnosis.evidence import FITS, Evidence, Finding
 from armnn_py.conformance.execution import Execution
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, Shape
+from armnn_py.reference.float_mode import ieee_arithmetic
 
 _FINDINGS_SHOWN = 4
 
@@ -98,6 +99,7 @@ class LayerTestResult:
         return f"{shown.wrong_count} of {shown.actual.size} elements are wrong{laws}"
 
     @property
+    @ieee_arithmetic()
     def message(self) -> str:
         """The verdict with everything needed to understand it."""
         lines = [f"{self.backend_id}: {self.headline}", *describe_case(self.case, self.conventions)]

@@ -46,11 +46,13 @@ def judge(
     return result
 
 
-def check_stored_outputs(case: Case) -> LayerTestResult | None:
+def check_stored_outputs(case: Case, conventions: Conventions | None = None) -> LayerTestResult | None:
     """Judge the outputs that came with a case, as if a backend had given them."""
     if case.outputs is None:
         return None
-    return judge(case, Execution([tuple(case.outputs)]), "the stored outputs", Conventions(), Tolerance.strict)
+    return judge(
+        case, Execution([tuple(case.outputs)]), "the stored outputs", conventions or Conventions(), Tolerance.strict
+    )
 
 
 def compare_factories(

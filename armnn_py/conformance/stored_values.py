@@ -9,11 +9,13 @@ from armnn_py.core.data_types import Array, DataType, bits_of
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.reference.expectation import is_float
+from armnn_py.reference.float_mode import ieee_arithmetic
 from armnn_py.reference.rounding import to_float, to_float64
 
 _NON_FINITE = {f"{sign}{word}" for sign in ("", "+", "-") for word in ("nan", "inf", "infinity")}
 
 
+@ieee_arithmetic()
 def array_from_data(values: list[Any], info: TensorInfo) -> Array:
     """Floats are rounded to the nearest stored value; integers must fit."""
     data_type = info.data_type
@@ -39,6 +41,7 @@ def array_from_bits(values: list[Any], info: TensorInfo) -> Array:
     return np.array(values, f"u{dtype.itemsize}").view(dtype).reshape(info.shape)
 
 
+@ieee_arithmetic()
 def to_json_values(array: Array) -> dict[str, list[Any]]:
     """`data` where that is lossless in any JSON reader, else `bits`."""
     flat = array.ravel()

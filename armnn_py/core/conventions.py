@@ -87,15 +87,15 @@ class Conventions:
     def __repr__(self) -> str:
         """Only what was declared, as Python that a factory can paste."""
         changed = [(name, getattr(self, name)) for name in DEFAULTS if getattr(self, name) != DEFAULTS[name]]
-        text = f"Conventions({_arguments(changed)})"
+        text = f"Conventions({as_arguments(changed)})"
         for layers, types, changes in self._overrides:
             scope = [("layers", list(map(str, layers))), ("data_types", list(map(str, types)))]
-            text += f".where({_arguments([pair for pair in scope if pair[1]] + list(changes))})"
+            text += f".where({as_arguments([pair for pair in scope if pair[1]] + list(changes))})"
         return text
 
 
 DEFAULTS = {field.name: field.default for field in fields(Conventions) if field.name != "_overrides"}
 
 
-def _arguments(pairs: Iterable[tuple[str, Any]]) -> str:
+def as_arguments(pairs: Iterable[tuple[str, Any]]) -> str:
     return ", ".join(f"{name}={str(value) if isinstance(value, str) else value!r}" for name, value in pairs)

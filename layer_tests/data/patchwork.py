@@ -102,4 +102,4 @@ class _Patches:
             along = (np.arange(self._shape[axis]) % length + 0.5) * (2 / span) - 1
             slope = ramp * (2 * self.draw(0, 1) - 1) / len(self._lengths)
             values += self.spread(slope) * along.reshape([-1] + [1] * (len(self._shape) - axis - 1))
-        return np.asarray(np.clip(values, -1, 1))
+        return np.asarray(np.clip(values if values.any() else uniform, -1, 1))  # a tiny tensor may miss every spike

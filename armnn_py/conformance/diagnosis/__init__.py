@@ -8,20 +8,21 @@ from armnn_py.conformance.diagnosis.evidence import Evidence, Finding
 from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.diagnosis.pooling import PoolingHints
 from armnn_py.layers.pooling import PoolingDescriptor
+from armnn_py.reference.float_mode import ieee_arithmetic
 
 
 def hints_for(case: Case) -> Hints:
     return PoolingHints(case) if isinstance(case.descriptor, PoolingDescriptor) else Hints(case)
 
 
-@np.errstate(all="ignore")
+@ieee_arithmetic()
 def diagnose(evidence: Evidence) -> list[Finding]:
     hints = hints_for(evidence.case)
     found = list(patterns.never_written(evidence))
     if not found:
         found += alternatives.other_layers(evidence, hints)
-        found += roundings.other_roundings(evidence)
         found += alternatives.other_conventions(evidence)
+        found += roundings.other_roundings(evidence)
         found += patterns.in_values(evidence, hints)
     found += patterns.in_position(evidence, hints)
     return sorted(found, key=lambda finding: -finding.weight)

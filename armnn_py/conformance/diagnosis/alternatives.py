@@ -10,7 +10,7 @@ import numpy as np
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, Evidence, Finding
 from armnn_py.conformance.diagnosis.hints import Hints
-from armnn_py.core.conventions import DEFAULTS, Conventions
+from armnn_py.core.conventions import DEFAULTS, Conventions, as_arguments
 from armnn_py.core.data_types import FLOAT_TYPES
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.reference import evaluate
@@ -34,23 +34,24 @@ def other_conventions(evidence: Evidence) -> Iterator[Finding]:
     settings: dict[str, Any] = {}
     candidates = [(name, value) for name in DEFAULTS for value in _choices(name) if value != getattr(declared, name)]
     remaining = evidence.comparison.wrong_count
-    while remaining:
+    while True:
         counts = {
             (name, value): _wrong_count(evidence, case, replace(declared, **settings, **{name: value}), case)
             for name, value in candidates
             if name not in settings
         }
         candidates = [candidate for candidate, count in counts.items() if count < remaining]
-        if not candidates:
-            return
-        name, value = min(candidates, key=counts.__getitem__)  # of equals, the first: the stricter
-        settings[name], remaining = value, counts[name, value]
-    arguments = ", ".join(
-        f"{name}={str(value) if isinstance(value, str) else value!r}" for name, value in settings.items()
-    )
-    # A narrow accumulator's bound is wide enough to hide many other faults.
-    weight = DESCRIBES if "accumulator" in settings else EXPLAINS
-    yield Finding(f"passes with Conventions({arguments}): declare it if intended", weight)
+        remaining = min(map(counts.__getitem__, candidates), default=0)
+        if not remaining:
+            break
+        name, value = min(candidates, key=counts.__getitem__)
+        settings[name] = value
+    # Several may do for one case. The stricter come first, and the summary picks the one that fits most cases.
+    for name, value in (candidate for candidate in candidates if counts[candidate] == 0):
+        found = settings | {name: value}
+        # A narrow accumulator's bound is wide enough to hide many other faults.
+        weight = DESCRIBES if "accumulator" in found else EXPLAINS
+        yield Finding(f"passes with Conventions({as_arguments(found.items())}): declare it if intended", weight)
 
 
 def _choices(name: str) -> tuple[Any, ...]:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from armnn_py.core.data_types import Array, DataType
+from armnn_py.reference.float_mode import ieee_arithmetic
 from armnn_py.reference.rounding import FORMATS, to_float64
 
 
-@np.errstate(all="ignore")
+@ieee_arithmetic()
 def input_classes(stored: Array, source: DataType, target: DataType) -> dict[str, Array]:
     """A mask for each class. Each element is in exactly one: the first that fits."""
     real = to_float64(stored)

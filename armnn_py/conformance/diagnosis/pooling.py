@@ -61,7 +61,9 @@ class PoolingHints(Hints):
 
         info = WorkloadInfo((relabelled(self.source),), (relabelled(self.target),))
         data = [self.case.inputs[0].reshape(info.input_infos[0].shape)]
-        return f"treats {layout} memory as {other}", Case("", replace(self.descriptor, data_layout=other), info, data)
+        given, taken = ("first", "last") if layout.channel_axis == 1 else ("last", "first")
+        cause = f"treats channels-{given} memory as channels-{taken}"
+        return cause, Case("", replace(self.descriptor, data_layout=other), info, data)
 
     def regions(self) -> dict[str, Array]:
         windows, rank = self.descriptor.windows(self.source.shape), len(self.source.shape)

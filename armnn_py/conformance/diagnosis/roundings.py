@@ -7,7 +7,6 @@ import numpy as np
 from armnn_py.conformance.diagnosis.evidence import EXPLAINS, Evidence, Finding
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.layers.cast import CASTS
-from armnn_py.reference.expectation import is_nan
 from armnn_py.reference.rounding import FORMATS, round_half_away, to_float, to_float64, to_integer
 
 _MODES: dict[str, Callable[[Array], Array]] = {
@@ -29,16 +28,25 @@ def other_roundings(evidence: Evidence) -> Iterator[Finding]:
     # Arithmetic before the rounding leaves the backend's result a little to either side of ours.
     samples = [real] if is_cast else [real, real * (1 + 2.0**-20), real * (1 - 2.0**-20)]
     actual = to_float64(comparison.actual)
-    excused = comparison.expected.accepted.unspecified | (is_nan(comparison.actual) & np.isnan(real))
-    matching = [
-        name
-        for name, store in _ways_to_store(evidence, is_cast).items()
-        if (np.any([to_float64(store(sample)) == actual for sample in samples], axis=0) | excused).all()
-    ]
+    accepted = comparison.expected.accepted
+    # What becomes of NaN is no matter of rounding, and other findings tell of it.
+    excused = accepted.unspecified | np.isnan(real)
+    if excused[comparison.wrong].all():
+        return
+    but = ", apart from NaN" * bool(excused[comparison.wrong].any())
+
+    def fits(name: str, store: Callable[[Array], Array]) -> bool:
+        hits = [to_float64(store(sample)) == actual for sample in samples]
+        # With that leeway every rule for ties would fit, so those get none where only one answer passes.
+        if "half" in name and not (hits[0] | excused | (accepted.low != accepted.high)).all():
+            return False
+        return bool((np.any(hits, axis=0) | excused).all())
+
+    matching = [name for name, store in _ways_to_store(evidence, is_cast).items() if fits(name, store)]
     # A few elements often fit several. The summary picks the one that fits the most cases.
     for name in matching:
         cause = f"bit for bit {name}" if is_cast else f"matches {name}"
-        yield Finding(cause, EXPLAINS, "" if len(matching) == 1 else f"consistent with {name}")
+        yield Finding(cause, EXPLAINS, (cause if len(matching) == 1 else f"consistent with {name}") + but)
 
 
 def _ways_to_store(evidence: Evidence, is_cast: bool) -> dict[str, Callable[[Array], Array]]:
