@@ -40,7 +40,7 @@ def python(*arguments):
 @pytest.mark.parametrize(
     "pattern",
     [
-        "Cast-Float32-to-Signed32-255-*",
+        "Cast-Float32-to-*-255-ties",
         "Cast-QAsymmS8-to-Float32-*x*",
         "Pooling2d-*-Float32-*-k3x3-s1x1-*-plain",
         "Pooling2d-Max-QAsymmS8-*-global-*",
@@ -87,8 +87,8 @@ def test_telemetry_is_never_loaded():
     code = """
 import sys, armnn_py as ann
 from armnn_py.layer_tests.catalogue import named_cases
-(case,) = [each for each in named_cases([ann.LayerType.Cast]) if each.name == "CastInt32ToFloat2dTest"]
-ann.run_case(ann.create_factory("MNN"), case).assert_passed()
+factory = ann.create_factory("MNN")
+assert any(ann.run_case(factory, case).supported for case in named_cases([ann.LayerType.Pooling3d]))
 assert not [name for name in sys.modules if name.startswith("MNN.tools")]
 """
     finished = python("-c", code)

@@ -24,12 +24,18 @@ try:
     import _tools  # the converter itself: its wrapper, MNN.tools.mnnconvert, uploads usage data
     import MNN as mnn
 
-    from armnn_py.backends.adapters.onnx_model import element_type, one_node_model
+    from armnn_py.backends.adapters.onnx_model import one_node_model
 except ImportError as error:
     raise BackendUnavailableError(f'{error}; install the extra: pip install ".[mnn]"') from error
 
 # The converter accepts the other types too, and silently puts a 32-bit one in their place.
-_TYPES = (DataType.Float32, DataType.Signed32, DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS8)
+_TYPES = {
+    DataType.Float32: mnn.expr.dtype.float,
+    DataType.Signed32: mnn.expr.dtype.int,
+    DataType.QAsymmU8: mnn.expr.dtype.uint8,
+    DataType.QAsymmS8: mnn.expr.dtype.int8,
+    DataType.QSymmS8: mnn.expr.dtype.int8,
+}
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -98,20 +104,30 @@ def _load(descriptor: Descriptor, info: WorkloadInfo) -> tuple[Node, Any, Any]:
     if descriptor.layer_type not in TRANSLATIONS:
         raise UnsupportedLayerError(descriptor)
     node = TRANSLATIONS[descriptor.layer_type](descriptor, *info.input_infos, *info.output_infos)
-    inputs = [(each.data_type, node.arrange(np.empty(each.shape, bool)).shape) for each in info.input_infos]
-    output_types = [tensor.data_type for tensor in info.output_infos]
-    interpreter = _convert(one_node_model(node.operator, [*inputs, *node.constants], output_types, **node.attributes))
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "layer.mnn")
+        (_save_cast if node.operator == "Cast" else _convert)(node, info, path)
+        interpreter = mnn.Interpreter(str(path))
     return node, interpreter, interpreter.createSession({"backend": "CPU", "precision": "high"})
 
 
-def _convert(model: bytes) -> Any:
-    with TemporaryDirectory() as folder:
-        source, target = Path(folder, "layer.onnx"), Path(folder, "layer.mnn")
-        source.write_bytes(model)
-        _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source), "--MNNModel", str(target)])
-        if not target.exists():  # it returns True whatever happened
-            raise BackendError("the converter wrote no model")
-        return mnn.Interpreter(str(target))
+def _convert(node: Node, info: WorkloadInfo, path: Path) -> None:
+    inputs = [(each.data_type, node.arrange(np.empty(each.shape, bool)).shape) for each in info.input_infos]
+    output_types = [each.data_type for each in info.output_infos]
+    source = path.with_suffix(".onnx")
+    source.write_bytes(one_node_model(node.operator, [*inputs, *node.constants], output_types, **node.attributes))
+    _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source), "--MNNModel", str(path)])
+    if not path.exists():  # it returns True whatever happened
+        raise BackendError("the converter wrote no model")
+
+
+def _save_cast(node: Node, info: WorkloadInfo, path: Path) -> None:
+    """The converter crashes on a Cast to uint8, so only MNN's own builder reaches all of these kernels."""
+    (source,), (target,) = info.input_infos, info.output_infos
+    x = mnn.expr.placeholder(list(source.shape), mnn.expr.NCHW, _TYPES[source.data_type])
+    y = mnn.expr.cast(x, _TYPES[target.data_type])
+    x.name, y.name = "input0", "output0"
+    mnn.expr.save([y], str(path))
 
 
 def cast(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
@@ -119,7 +135,7 @@ def cast(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node
         raise UnsupportedLayerError("Cast does not saturate")
     if source.data_type is DataType.QAsymmU8 and target.data_type in (DataType.QAsymmS8, DataType.QSymmS8):
         raise UnsupportedLayerError("Cast has no kernel from uint8 to int8")
-    return Node("Cast", {"to": element_type(target.data_type)})
+    return Node("Cast")
 
 
 def quantize(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
