@@ -8,12 +8,21 @@ import numpy as np
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.execution import junk, prepare
 from armnn_py.core.data_types import Array, DataType, bits_of
-from armnn_py.core.errors import BackendError, InvalidArgumentError, MemoryValidationError, UnsupportedLayerError
+from armnn_py.core.errors import (
+    BackendError,
+    InvalidArgumentError,
+    MemoryValidationError,
+    UnsupportedLayerError,
+    WrongOutputError,
+)
 from armnn_py.core.factory import WorkloadFactory
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import aimed
+
+# A kernel that gives the wrong shape is for the layer's own cases to report, as is one with wrong values.
+_NOT_THE_CONTRACTS_CONCERN = (UnsupportedLayerError, WrongOutputError)
 
 
 def _require(condition: object, complaint: str) -> None:
@@ -100,12 +109,12 @@ def workloads_can_be_reused(factory: WorkloadFactory, cases: Sequence[Case]) -> 
     """With new data, and while another workload lives, a workload must give what a fresh one gives."""
     checked = 0
     for case in cases:
-        with suppress(UnsupportedLayerError):
+        with suppress(*_NOT_THE_CONTRACTS_CONCERN):
             old, old_queue = prepare(factory, case.descriptor, case.info)
             _execute(old, old_queue, case.inputs)
             new_inputs = [np.roll(case.inputs[0], 1), *case.inputs[1:]]
             fresh = _execute(*prepare(factory, case.descriptor, case.info), new_inputs)
-            if _passes(factory, case, new_inputs, fresh):  # a wrong kernel is for the layer's own cases to report
+            if _passes(factory, case, new_inputs, fresh):
                 reused = _execute(old, old_queue, new_inputs)
                 _require(
                     _passes(factory, case, new_inputs, reused),
@@ -130,7 +139,7 @@ def _execute(workload: Workload, queue: QueueDescriptor, inputs: Sequence[Array]
 
 def _first_that_runs(factory: WorkloadFactory, cases: Sequence[Case]) -> Case:
     for case in cases:
-        with suppress(UnsupportedLayerError):
+        with suppress(*_NOT_THE_CONTRACTS_CONCERN):
             _execute(*prepare(factory, case.descriptor, case.info), case.inputs)
             return case
     raise UnsupportedLayerError("none of the layer's sample cases is supported")

@@ -28,6 +28,7 @@ def failures(name, count):
         ("CastRoundsHalfEven", "passes with Conventions(cast_rounding='HalfEven'): declare it if intended"),
         ("QuantizeTiesToEven", "passes with Conventions(quantize_ties='HalfEven'): declare it if intended"),
         ("MaxFlushesSubnormals", "passes with Conventions(flush_subnormals=True): declare it if intended"),
+        ("QuantizeOverflowsBeforeClamp", "wrong only for inputs beyond a 32-bit integer"),
         ("IgnoresSaturate", "matches saturate=False"),
         ("AlwaysCountsPadding", "matches padding_method=IgnoreValue"),
         ("SwapsFrontAndBack", "matches pad_front and pad_back swapped"),
@@ -54,6 +55,11 @@ def test_the_figures_of_a_finding_are_the_cases_own():
     descriptor = ann.Pooling2dDescriptor.from_axes((2, 2), (1, 1), pool_type="Average", data_layout="NHWC")
     result = ann.run_case(FAULTS["ChannelTail"](), make_case(descriptor, values, "Float32"))
     assert "diagnosis: wrong only in the last 3 channels" in result.message
+
+
+def test_a_constant_shift_is_named():
+    case = make_case(ann.QuantizeDescriptor(), [5, -7, 100], "Float32", "QAsymmS8")
+    assert "every wrong element is off by -128" in ann.run_case(Returns([-123, 121, -28]), case).message
 
 
 def test_noise_gets_no_confident_diagnosis():

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from enum import Enum
 
+import numpy as np
+
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.description import hexadecimal, number
 from armnn_py.conformance.diagnosis.input_classes import input_classes
 from armnn_py.core.data_types import Array, DataLayout
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.cast import CASTS
+from armnn_py.layers.quantize import QuantizeDescriptor
+from armnn_py.reference.encoding import decode
 
 _AXIS_NAMES = {"N": "batch", "C": "channel", "D": "depth slice", "H": "row", "W": "column"}
 
@@ -54,6 +58,14 @@ class Hints:
 
     def regions(self) -> dict[str, Array]:
         """Kinds of output element, as masks that broadcast against it, the narrowest first."""
+        if isinstance(self.case.descriptor, QuantizeDescriptor):
+            steps = decode(self.case.inputs[0], self.source) / self.target.scale_array + self.target.offset
+            lowest, highest = self.target.data_type.limits
+            return {
+                "for inputs beyond a 32-bit integer": np.abs(steps) >= 2**31 - 2**8,
+                "for inputs that saturate": (steps < lowest) | (steps > highest),
+                "for inputs next to a tie": np.abs(steps % 1 - 0.5) < 2**-10,
+            }
         if not isinstance(self.case.descriptor, CASTS):
             return {}
         classes = input_classes(self.case.inputs[0], self.source.data_type, self.target.data_type)

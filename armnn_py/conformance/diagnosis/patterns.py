@@ -9,6 +9,7 @@ from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, FITS, L
 from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.execution import JUNK_BYTES, junk
 from armnn_py.core.data_types import bits_of
+from armnn_py.reference.expectation import is_float
 
 _LONGEST_TAIL = 255
 
@@ -40,7 +41,11 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
     if len(actual) >= 3 and len({number(value) for value in np.unique(bits_of(actual))[:4].view(actual.dtype)}) == 1:
         varied = len(np.unique(bits_of(expected))) > 1
         yield Finding(f"every wrong element is {number(actual[0])}", LOCATES if varied else DESCRIBES)
-    if comparison.steps_off.max() == 1:
+    if len(actual) >= 3 and not is_float(actual) and len(shifts := np.unique(bits_of(actual) - bits_of(expected))) == 1:
+        shift = shifts.view(f"i{actual.itemsize}")[0]
+        if abs(int(shift)) > 1:
+            yield Finding(f"every wrong element is off by {shift:+}, modulo the type's range", LOCATES)
+    if comparison.steps_off.max() == 1 and np.isfinite(expected).all():
         yield Finding("never more than one step off", DESCRIBES)
 
 

@@ -37,8 +37,8 @@ def other_roundings(evidence: Evidence) -> Iterator[Finding]:
 
     def fits(name: str, store: Callable[[Array], Array]) -> bool:
         hits = [to_float64(store(sample)) == actual for sample in samples]
-        # With that leeway every rule for ties would fit, so those get none where only one answer passes.
-        if "half" in name and not (hits[0] | excused | (accepted.low != accepted.high)).all():
+        # With that leeway every rule for ties would fit, so those get none where it matters.
+        if "half" in name and not (hits[0] | excused | ((accepted.low != accepted.high) & ~comparison.wrong)).all():
             return False
         return bool((np.any(hits, axis=0) | excused).all())
 
