@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 _EXPORTS = {
     "backends.registry": ["create_factory", "register_backend"],
     "conformance.case": ["Case"],
-    "conformance.case_files": ["load_cases", "save_cases"],
+    "conformance.files.case_files": ["load_cases", "save_cases"],
     "conformance.result": ["LayerTestResult"],
     "conformance.runner": ["run_case"],
     "core.conventions": ["CastRounding", "Conventions", "NanInMax", "QuantizeTies"],
@@ -35,7 +35,7 @@ _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in nam
 if TYPE_CHECKING:
     from armnn_py.backends.registry import create_factory, register_backend
     from armnn_py.conformance.case import Case
-    from armnn_py.conformance.case_files import load_cases, save_cases
+    from armnn_py.conformance.files.case_files import load_cases, save_cases
     from armnn_py.conformance.result import LayerTestResult
     from armnn_py.conformance.runner import run_case
     from armnn_py.core.conventions import CastRounding, Conventions, NanInMax, QuantizeTies

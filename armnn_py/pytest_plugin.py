@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from armnn_py.conformance import DEFAULT_TIMEOUT
+
 if TYPE_CHECKING:
     from armnn_py.conformance.record import Record
     from armnn_py.conformance.run import Run
@@ -36,7 +38,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="armnn also passes what ArmNN's loose rule passes, for gradual bring-up",
     )
     group.addoption(
-        "--armnn-timeout", type=float, default=60.0, metavar="SECONDS", help="fail a case that takes longer (60)"
+        "--armnn-timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="fail a case that takes longer (%(default)g)",
     )
     group.addoption("--armnn-in-process", action="store_true", help="run backends in this process, as --pdb does")
     group.addoption("--armnn-known-failures", type=Path, metavar="FILE", help="expect the cases listed here to fail")
@@ -91,10 +97,8 @@ class Conformance:
     def pytest_sessionstart(self) -> None:
         option = self._config.option
         names = ("backend", "layer", "known_failures", "update", "baseline", "report")
-        if (
-            not (any(getattr(option, f"armnn_{name}") for name in names) or option.armnn_timeout != 60)
-            or self._is_xdist_worker
-        ):
+        given = any(getattr(option, f"armnn_{name}") for name in names) or option.armnn_timeout != DEFAULT_TIMEOUT
+        if not given or self._is_xdist_worker:
             return
         from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
         from armnn_py.layers import layer_named

@@ -10,8 +10,8 @@ import hypothesis
 
 from armnn_py.backends.registry import Backend
 from armnn_py.conformance.case import Case
-from armnn_py.conformance.case_files import save_cases
 from armnn_py.conformance.comparison import Tolerance
+from armnn_py.conformance.files.case_files import save_cases
 from armnn_py.conformance.record import Record, command_line
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.conformance.run import Run

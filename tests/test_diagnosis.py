@@ -21,6 +21,7 @@ def failures(name, count):
     ("name", "cause"),
     [
         ("Bf16Truncates", "bit for bit round-toward-zero"),
+        ("Bf16RoundsUpOnlyIfOdd", "every wrong element is one step too close to zero"),
         ("F16TiesAway", "bit for bit round-half-away-from-zero"),
         ("F16FlushesSubnormals", "bit for bit flushing subnormal results to zero"),
         ("Bf16FromIntegerRoundsTwice", "bit for bit a conversion by way of Float32"),

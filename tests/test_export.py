@@ -7,7 +7,7 @@ import pytest
 from toy_converters import assert_refused, cli, write_cases
 
 import armnn_py as ann
-from armnn_py.conformance.case_files import load_cases
+from armnn_py.conformance.files.case_files import load_cases
 from armnn_py.core.data_types import bits_of
 from armnn_py.layer_tests.catalogue import default_cases
 

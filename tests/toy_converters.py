@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import armnn_py as ann
 from armnn_py.cli import main
 from armnn_py.conformance.case import Case
-from armnn_py.conformance.case_files import save_cases
+from armnn_py.conformance.files.case_files import save_cases
 
 MARKUP = "<script>document.title='taken'</script><img src=x> & {{ 7 * 7 }} \"é\""
 PREFIX = "ConvertFp32ToBf16-Float32-to-BFloat16-"

@@ -49,17 +49,18 @@ class Backend:
 @dataclass(frozen=True)
 class _Registered:
     factory_class: type[WorkloadFactory]
+    file: str
+    """Noted at once, because the next conftest.py takes this one's place in `sys.modules`."""
 
     def __call__(self) -> type[WorkloadFactory]:
         return self.factory_class
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker cannot import a conftest.py by name, since there may be many, so it is told the file."""
-        module, name = sys.modules.get(self.factory_class.__module__), self.factory_class.__qualname__
-        file = getattr(module, "__file__", None) or ""
-        if Path(file).name == "conftest.py" and name.isidentifier():
-            return partial, (_load_class, f"{file}:{name}")
-        return _Registered, (self.factory_class,)
+        name = self.factory_class.__qualname__
+        if Path(self.file).name == "conftest.py" and name.isidentifier():
+            return partial, (_load_class, f"{self.file}:{name}")
+        return _Registered, (self.factory_class, self.file)
 
 
 def _ours(backend_id: str, path: str, origin: Literal["built-in", "adapter"]) -> Backend:
@@ -87,7 +88,8 @@ def register_backend(factory_class: _F) -> _F:
     """
     backend_id = _checked(factory_class, repr(factory_class)).backend_id
     refuse_built_in_id(backend_id)
-    _registered[backend_id.lower()] = Backend(backend_id, backend_id, _Registered(factory_class))
+    file = getattr(sys.modules.get(factory_class.__module__), "__file__", None) or ""
+    _registered[backend_id.lower()] = Backend(backend_id, backend_id, _Registered(factory_class, file))
     return factory_class
 
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def load(files: tuple[str, ...], patterns: tuple[str, ...], max_elements: int) -> list[tuple[str, "Case"]]:
     """The selected cases, each with its file. Every file is read before anything runs."""
-    from armnn_py.conformance.case_files import load_cases
-    from armnn_py.conformance.export import exported_files
+    from armnn_py.conformance.files.case_files import load_cases
+    from armnn_py.conformance.files.export import exported_files
     from armnn_py.layer_tests.catalogue import id_matcher
 
     wanted = id_matcher(patterns).match
@@ -69,7 +69,7 @@ def replay(
     """Judge backends on the cases in these files or exports. Outputs stored there must agree with the reference too."""
     from glob import escape
 
-    from armnn_py.conformance.case_files import conventions_of
+    from armnn_py.conformance.files.case_files import conventions_of
     from armnn_py.conformance.record import Record, command_line
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.runner import check_stored_outputs, run_case

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from armnn_py.conformance.case import Case
-    from armnn_py.conformance.case_files import StoredCase
+    from armnn_py.conformance.files.case_files import StoredCase
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -33,7 +33,7 @@ def _frozen_cases(
     """One at a time, each with its stem. `names` gathers those of the cases that are left out too."""
     from tqdm import tqdm
 
-    from armnn_py.conformance.case_files import StoredCase, load_cases
+    from armnn_py.conformance.files.case_files import StoredCase, load_cases
     from armnn_py.layer_tests.catalogue import id_matcher
 
     def wanted(name: str) -> object:
@@ -75,7 +75,7 @@ def export(
     """Write the suite's cases, or those in these files, with inputs, expected values and accepted ranges."""
     from tqdm import tqdm
 
-    from armnn_py.conformance.export import export_cases, require_empty
+    from armnn_py.conformance.files.export import export_cases, require_empty
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.summary import counted
     from armnn_py.core.conventions import Conventions
@@ -123,10 +123,10 @@ def verify(
     from glob import escape
 
     from armnn_py.conformance.comparison import Tolerance
-    from armnn_py.conformance.export import exported_files
+    from armnn_py.conformance.files.export import exported_files
+    from armnn_py.conformance.files.verification import verify_case
     from armnn_py.conformance.record import Record, command_line
     from armnn_py.conformance.run import Run
-    from armnn_py.conformance.verification import verify_case
     from armnn_py.core.errors import BackendError
     from armnn_py.layer_tests.catalogue import all_ids
 

@@ -117,7 +117,7 @@ def shrink(
 ) -> None:
     """Reduce each failing case to a minimal one. FILE is a case file, or the id of one of the suite's cases."""
     from armnn_py.conformance import shrinking
-    from armnn_py.conformance.case_files import save_cases
+    from armnn_py.conformance.files.case_files import save_cases
     from armnn_py.conformance.record import Record, command_line
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.runner import run_case

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from armnn_py.conformance import DEFAULT_MAX_ELEMENTS, DEFAULT_TIMEOUT
+
 _BACKEND_HELP = "An id, module:Class or file.py:Class."
 
 backends = click.option(
@@ -27,12 +29,17 @@ tolerance = click.option(
 max_elements = click.option(
     "--max-elements",
     type=click.IntRange(min=1),
-    default=2**28,
+    default=DEFAULT_MAX_ELEMENTS,
     show_default=True,
     help="Refuse a case with a larger tensor.",
 )
 timeout = click.option(
-    "--timeout", type=float, default=60.0, show_default=True, metavar="SECONDS", help="Fail a case that takes longer."
+    "--timeout",
+    type=float,
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="Fail a case that takes longer.",
 )
 in_process = click.option("--in-process", is_flag=True, help="Run backends in this process, and not in a worker.")
 known_failures = click.option(

@@ -15,6 +15,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import cloudpickle
 
 from armnn_py.backends.registry import Backend
+from armnn_py.conformance import DEFAULT_TIMEOUT
 from armnn_py.conformance.execution import prepare
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
@@ -23,8 +24,6 @@ from armnn_py.core.errors import BackendError, BackendUnavailableError
 from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport, WorkloadFactory
 from armnn_py.core.tensor_info import WorkloadInfo
 
-DEFAULT_TIMEOUT = 60.0
-_START_TIMEOUT = 120.0
 _LAST_LINES = 12
 # A fresh interpreter, never a fork: PoCL hangs in a forked child. -u keeps C's printf from being lost in a crash.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from armnn_py.conformance.worker import serve; serve()"
@@ -57,7 +56,7 @@ class IsolatedFactory(ArrayWorkloadFactory):
     def _start(self) -> None:
         self._worker = _Worker()
         try:
-            self._worker.request(cloudpickle.dumps(self._backend), max(self._timeout, _START_TIMEOUT))
+            self._worker.request(cloudpickle.dumps(self._backend), max(self._timeout, DEFAULT_TIMEOUT))
             self.device, self.conventions = self.call(_identity, (), {})
         except Exception as error:
             self._worker.stop()
@@ -128,7 +127,7 @@ class _Worker:
             succeeded, answer = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = process.wait()
-            how = f"gave no answer in {timeout:g} s" if hung.is_set() else _ending(status)
+            how = f"gave no answer in {timeout:g} s (see --timeout)" if hung.is_set() else _ending(status)
             last = self._output().strip().splitlines()[-_LAST_LINES:]
             self.stop()
             raise BackendError("\n".join([f"the backend {how}", *["its last output:"] * bool(last), *last])) from None

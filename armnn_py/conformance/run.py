@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from armnn_py.backends.registry import Backend, choose_backends
+from armnn_py.conformance import DEFAULT_TIMEOUT
 from armnn_py.conformance.comparison import Tolerance
-from armnn_py.conformance.isolation import DEFAULT_TIMEOUT, IsolatedFactory
+from armnn_py.conformance.isolation import IsolatedFactory
 from armnn_py.conformance.known_failures import Entry, KnownFailures
 from armnn_py.conformance.record import Outcome, Record
 from armnn_py.conformance.reports import check_report_path, check_writable, write_report

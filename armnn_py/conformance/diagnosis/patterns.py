@@ -10,6 +10,7 @@ from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.execution import JUNK_BYTES, junk
 from armnn_py.core.data_types import bits_of
 from armnn_py.reference.expectation import is_float
+from armnn_py.reference.rounding import to_float64
 
 _LONGEST_TAIL = 255
 
@@ -45,7 +46,10 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
         shift = shifts.view(f"i{actual.itemsize}")[0]
         if abs(int(shift)) > 1:
             yield Finding(f"every wrong element is off by {shift:+}, modulo the type's range", LOCATES)
-    if comparison.steps_off.max() == 1 and np.isfinite(expected).all():
+    if comparison.steps_off.max() == 1 and np.isfinite(expected).all() and actual.dtype != np.bool_:
+        if (np.abs(to_float64(actual)) < np.abs(to_float64(expected))).all():
+            weight = LOCATES if evidence.is_no_accident(0.5) else FITS
+            yield Finding("every wrong element is one step too close to zero", weight)
         yield Finding("never more than one step off", DESCRIBES)
 
 

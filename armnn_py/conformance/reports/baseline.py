@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from armnn_py.conformance.json_input import checked, inside, parse
+from armnn_py.conformance.files.json_input import checked, inside, parse
 from armnn_py.conformance.record import Outcome, Record
 from armnn_py.conformance.reports.as_json import FORMAT
 from armnn_py.core.errors import InvalidArgumentError

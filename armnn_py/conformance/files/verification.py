@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from armnn_py.conformance.case_files import StoredCase
 from armnn_py.conformance.comparison import Comparison, Tolerance
 from armnn_py.conformance.execution import Execution
-from armnn_py.conformance.npy import read_npy
+from armnn_py.conformance.files.case_files import StoredCase
+from armnn_py.conformance.files.npy import read_npy
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import BackendError, InvalidArgumentError

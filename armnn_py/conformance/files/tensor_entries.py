@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import BaseModel
 
-from armnn_py.conformance.json_input import checked, inside
-from armnn_py.conformance.npy import check_npy, read_npy
-from armnn_py.conformance.stored_values import array_from_bits, array_from_data
+from armnn_py.conformance.files.json_input import checked, inside
+from armnn_py.conformance.files.npy import check_npy, read_npy
+from armnn_py.conformance.files.stored_values import array_from_bits, array_from_data
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.tensor_info import TensorInfo

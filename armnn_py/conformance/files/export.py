@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from armnn_py.conformance.case import Case
-from armnn_py.conformance.case_files import case_json, write_entries
-from armnn_py.conformance.npy import write_npy
-from armnn_py.conformance.stored_values import to_json_values
+from armnn_py.conformance.files.case_files import case_json, write_entries
+from armnn_py.conformance.files.npy import write_npy
+from armnn_py.conformance.files.stored_values import to_json_values
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, bits_of
 from armnn_py.core.errors import InvalidArgumentError

@@ -9,10 +9,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from armnn_py.conformance import DEFAULT_MAX_ELEMENTS
 from armnn_py.conformance.case import Case
-from armnn_py.conformance.json_input import check_names, checked, inside, parse
-from armnn_py.conformance.stored_values import to_json_values
-from armnn_py.conformance.tensor_entries import Deferred, TensorEntry, info_json
+from armnn_py.conformance.files.json_input import check_names, checked, inside, parse
+from armnn_py.conformance.files.stored_values import to_json_values
+from armnn_py.conformance.files.tensor_entries import Deferred, TensorEntry, info_json
 from armnn_py.core.conventions import DEFAULTS, Conventions
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
@@ -21,7 +22,6 @@ from armnn_py.layers import descriptor_classes, layer_named
 from armnn_py.reference.expectation import AcceptedRange
 
 FORMAT = 1
-DEFAULT_MAX_ELEMENTS = 2**28
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Cases on disk: case files, and the frozen exports that are built on them."""

@@ -1,0 +1,101 @@
+"""The default cases: that they stay the same, that each can fail, and that they cover what they claim to.
+
+After adding cases, run this file as a script to pin them. It never removes a digest.
+"""
+
+import textwrap
+from dataclasses import fields
+from functools import cache
+from hashlib import sha256
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import armnn_py as ann
+from armnn_py.conformance.runner import check_stored_outputs
+from armnn_py.layer_tests import default_cases
+from armnn_py.layer_tests.cases import fuzz_targets
+from armnn_py.layers import descriptor_classes
+
+PINNED = Path(__file__).parent / "case_digests"
+# Numbered, so that `-k Pooling3d` selects the layer's cases and not these tests.
+each_layer = pytest.mark.parametrize("layer", descriptor_classes(), ids=map(str, range(len(descriptor_classes()))))
+
+
+def digest(case):
+    """Of the id, the layer and the data. A field that a later release adds, at its default, changes nothing."""
+    settings = {
+        f.name: str(getattr(case.descriptor, f.name))
+        for f in fields(case.descriptor)
+        if getattr(case.descriptor, f.name) != f.default
+    }
+    infos = case.info.input_infos + case.info.output_infos
+    tensors = [(i.shape, str(i.data_type), i.scale, i.offset, i.scales, i.quantization_dim) for i in infos]
+    content = repr((case.name, sorted(settings.items()), tensors)).encode() + b"".join(x.tobytes() for x in case.inputs)
+    return sha256(content).hexdigest()[:7]
+
+
+def pinned(layer):
+    path = PINNED / f"{layer}.txt"
+    return set(path.read_text().split()) if path.exists() else set()
+
+
+@each_layer
+def test_released_cases_are_unchanged_and_none_passes_on_zeros(layer):
+    current, weak = {}, []
+    for case in default_cases(layer):
+        current[digest(case)] = case.name
+        if all(
+            each.accepted.contains(np.zeros_like(each.value)).all() for each in case.expectations(ann.Conventions())
+        ):
+            weak.append(case.name)
+        assert case.outputs is None or check_stored_outputs(case).passed
+    assert weak == []
+    assert [name for key, name in current.items() if key not in pinned(layer)] == [], "changed, or new and not pinned"
+    assert len(pinned(layer) - current.keys()) == 0, "released cases are gone"
+
+
+@each_layer
+def test_ids_are_unique_and_every_layer_is_fuzzed(layer):
+    names = [each.name.lower() for each in (*default_cases(layer), *fuzz_targets(layer))]
+    assert len(set(names)) == len(names) > len(default_cases(layer))
+
+
+def test_every_type_pair_is_converted_and_narrow_sources_exhaustively():
+    cases = default_cases("Cast")
+    pairs = {(case.info.input_infos[0].data_type, case.info.output_infos[0].data_type) for case in cases}
+    exhaustive = [case for case in cases if case.name.endswith("-exhaustive")]
+    assert (len(pairs), len(exhaustive)) == (100, 70)
+    for case in exhaustive:
+        (values,) = case.inputs
+        assert len(np.unique(values.view(f"u{values.itemsize}"))) == (
+            2 if values.dtype == bool else 256**values.itemsize
+        )
+
+
+@cache
+def by_kernel():
+    found = {}
+    for case in default_cases("Pooling3d"):
+        found.setdefault((case.descriptor.pool_type, *case.info.data_types, case.descriptor.data_layout), []).append(
+            case
+        )
+    return found
+
+
+def test_every_pooling_kernel_meets_every_mode():
+    assert len(by_kernel()) == 3 * 6 * 2
+    assert sum(map(len, by_kernel().values())) > 1000
+    for cases in by_kernel().values():
+        modes = {(case.descriptor.output_shape_rounding, case.descriptor.padding_method) for case in cases}
+        assert modes == set(product(ann.OutputShapeRounding, ann.PaddingMethod))
+        assert any(case.descriptor.is_global for case in cases)
+
+
+if __name__ == "__main__":
+    PINNED.mkdir(exist_ok=True)
+    for layer in descriptor_classes():
+        digests = sorted(pinned(layer) | set(map(digest, default_cases(layer))))
+        (PINNED / f"{layer}.txt").write_text(textwrap.fill(" ".join(digests), 120) + "\n")

@@ -1,0 +1,51 @@
+"""The code in the docs runs, and their links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from support import command
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["acceptance.md", "backends.md", "semantics.md"])
+def test_python_runs(page):
+    assert blocks(page, "python")
+    for block in blocks(page, "python"):
+        exec(block, names := {"__name__": "example"})
+        for name in names:
+            if name.startswith("test_"):
+                names[name]()
+
+
+def test_the_short_route_passes_and_fails_as_the_guide_says(tmp_path):
+    source, arguments = blocks("backends.md", "python")[0], shlex.split(blocks("backends.md", "sh")[0])[1:]
+    (tmp_path / "mine.py").write_text(source)
+    assert command(tmp_path, *arguments).returncode == 0
+    (tmp_path / "mine.py").write_text(re.sub(r".*isnan.*\n", "", source))
+    assert "wrong only for NaN inputs" in command(tmp_path, *arguments).stdout
+
+
+def test_the_full_route_passes(tmp_path):
+    (tmp_path / "mine.py").write_text(blocks("backends.md", "python")[2])
+    done = command(tmp_path, "test", "--backend", "mine.py:Device", "--case", "*ConvertBf16*", "--case", "*handles*")
+    assert done.returncode == 0, done.stdout
+    assert "unsupported" not in done.stdout
+
+
+def test_the_case_file_replays(tmp_path):
+    (tmp_path / "cases.json").write_text(blocks("case-files.md", "json")[0])
+    assert command(tmp_path, "replay", "cases.json", "--backend", "CpuRef").returncode == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
