@@ -46,11 +46,14 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
         shift = shifts.view(f"i{actual.itemsize}")[0]
         if abs(int(shift)) > 1:
             yield Finding(f"every wrong element is off by {shift:+}, modulo the type's range", LOCATES)
-    if comparison.steps_off.max() == 1 and np.isfinite(expected).all() and actual.dtype != np.bool_:
-        if (np.abs(to_float64(actual)) < np.abs(to_float64(expected))).all():
-            weight = LOCATES if evidence.is_no_accident(0.5) else FITS
-            yield Finding("every wrong element is one step too close to zero", weight)
-        yield Finding("never more than one step off", DESCRIBES)
+    numbers = np.isfinite(expected)
+    if actual.dtype != np.bool_ and numbers.any() and (comparison.steps_off[numbers] == 1).all():
+        inward = (np.abs(to_float64(actual[numbers])) < np.abs(to_float64(expected[numbers]))).all()
+        but = ", apart from NaN and infinity" * (not numbers.all())
+        if inward:
+            cause = "every wrong element is one step too close to zero"
+            yield Finding(cause, LOCATES if evidence.is_no_accident(0.5) else DESCRIBES, cause + but)
+        yield Finding(cause := "never more than one step off", FITS if inward else DESCRIBES, cause + but)
 
 
 def in_position(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
