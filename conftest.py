@@ -1,5 +1,7 @@
 from hypothesis import HealthCheck, settings
 
+from armnn_py.core.layer_type import LayerType
+
 pytest_plugins = ["pytester"]
 
 # For the library's own property tests. Pick the long one with --hypothesis-profile=thorough.
@@ -8,3 +10,11 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=3000, derandomize=False)
 settings.load_profile("quick")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """`pytest -k Pooling3d` means the layer's cases, and not the library's own tests that mention it."""
+    first_word = config.option.keyword.partition(" ")[0].lower()
+    if collection_path == config.rootpath / "tests" and first_word in map(str.lower, LayerType):
+        return True
+    return None

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _EXPORTS = {
+    "backends.native.factory": ["NativeWorkloadFactory"],
     "backends.registry": ["create_factory", "register_backend"],
     "conformance.case": ["Case"],
     "conformance.files.case_files": ["load_cases", "save_cases"],
@@ -33,6 +34,7 @@ _EXPORTS = {
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:
+    from armnn_py.backends.native.factory import NativeWorkloadFactory
     from armnn_py.backends.registry import create_factory, register_backend
     from armnn_py.conformance.case import Case
     from armnn_py.conformance.files.case_files import load_cases, save_cases

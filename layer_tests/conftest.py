@@ -1,5 +1,6 @@
 """Gives each test a `trial`: one of its cases on one of the run's backends."""
 
+import gc
 import re
 from collections.abc import Generator
 from typing import Any
@@ -37,7 +38,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "trial" in metafunc.fixturenames:
         wanted = id_matcher(config.option.armnn_case).match
         subjects = [subject for subject in metafunc.module.subjects(_layers(config)) if wanted(subject.name)]
-        backends = _run(config).backends
+        # CpuRef last: by then the reference has been worked out while another backend ran.
+        backends = sorted(_run(config).backends, key=lambda backend: backend.id == "CpuRef")
         pairs = [(backend, subject) for subject in subjects for backend in backends]
         ids = [f"{backend.id}-{subject.name}" for backend, subject in pairs]
         metafunc.parametrize("trial", pairs, ids=ids, indirect=True)
@@ -47,6 +49,10 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """A suite with nothing selected is absent, not skipped."""
     items[:] = [item for item in items if not _is_placeholder(item)]
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # thousands of items live to the end, and the collector need not walk them again and again
 
 
 def _is_placeholder(item: pytest.Item) -> bool:

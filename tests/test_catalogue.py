@@ -20,8 +20,7 @@ from armnn_py.layer_tests.cases import fuzz_targets
 from armnn_py.layers import descriptor_classes
 
 PINNED = Path(__file__).parent / "case_digests"
-# Numbered, so that `-k Pooling3d` selects the layer's cases and not these tests.
-each_layer = pytest.mark.parametrize("layer", descriptor_classes(), ids=map(str, range(len(descriptor_classes()))))
+each_layer = pytest.mark.parametrize("layer", descriptor_classes())
 
 
 def digest(case):

@@ -6,7 +6,7 @@ import click
 
 from armnn_py.conformance import DEFAULT_MAX_ELEMENTS, DEFAULT_TIMEOUT
 
-_BACKEND_HELP = "An id, module:Class or file.py:Class."
+_BACKEND_HELP = "An id, module:Class, file.py:Class or a shared library."
 
 backends = click.option(
     "--backend",

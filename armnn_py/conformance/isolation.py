@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import cloudpickle
@@ -24,11 +26,15 @@ from armnn_py.core.errors import BackendError, BackendUnavailableError
 from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport, WorkloadFactory
 from armnn_py.core.tensor_info import WorkloadInfo
 
-_LAST_LINES = 12
+_LAST_LINES = 25
 # A fresh interpreter, never a fork: PoCL hangs in a forked child. -u keeps C's printf from being lost in a crash.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from armnn_py.conformance.worker import serve; serve()"
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+
+
+def _nothing() -> None:
+    pass
 
 
 def call_on(
@@ -62,10 +68,18 @@ class IsolatedFactory(ArrayWorkloadFactory):
             self._worker.stop()
             raise BackendUnavailableError(str(error)) from error
 
-    def call(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def call(
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        meanwhile: Callable[[], object] = _nothing,
+    ) -> Any:
         if not self._worker.stop.alive:
             self._start()
-        return self._worker.request(pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL), self._timeout)
+        return self._worker.request(
+            pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL), self._timeout, meanwhile
+        )
 
     def close(self) -> None:
         self._worker.stop()
@@ -106,28 +120,22 @@ class _Worker:
             stderr=self._log,
             start_new_session=True,  # so that whatever the backend starts can be ended with it
         )
+        self._watchdog = _Watchdog(self._process)
         self.stop = weakref.finalize(self, _shut_down, self._process, self._log)
 
-    def request(self, message: bytes, timeout: float) -> Any:
+    def request(self, message: bytes, timeout: float, meanwhile: Callable[[], object] = _nothing) -> Any:
         process = self._process
         assert process.stdin is not None
         assert process.stdout is not None
-        hung = threading.Event()
-
-        def give_up() -> None:
-            hung.set()
-            _kill(process)
-
-        watchdog = threading.Timer(timeout, give_up)
-        watchdog.daemon = True
-        watchdog.start()
+        self._watchdog.deadline = time.monotonic() + timeout
         try:
             pickle.dump(message, process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
+            meanwhile()
             succeeded, answer = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = process.wait()
-            how = f"gave no answer in {timeout:g} s (see --timeout)" if hung.is_set() else _ending(status)
+            how = f"gave no answer in {timeout:g} s (see --timeout)" if self._watchdog.has_fired else _ending(status)
             last = self._output().strip().splitlines()[-_LAST_LINES:]
             self.stop()
             raise BackendError("\n".join([f"the backend {how}", *["its last output:"] * bool(last), *last])) from None
@@ -136,9 +144,9 @@ class _Worker:
             self.stop()
             raise
         finally:
-            watchdog.cancel()
+            self._watchdog.deadline = inf
         sys.stderr.write(self._output())
-        if hung.is_set():  # the answer came just as the time ran out
+        if self._watchdog.has_fired:  # the answer came just as the time ran out
             self.stop()
         if not succeeded:
             raise answer
@@ -151,6 +159,21 @@ class _Worker:
         if text:
             self._log.truncate(0)
         return text.decode(errors="replace")
+
+
+class _Watchdog:
+    """Kills a process at its deadline. A timer for each request would cost as much as a small case."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self.deadline, self.has_fired = inf, False
+        threading.Thread(target=self._watch, args=(process,), daemon=True).start()
+
+    def _watch(self, process: "subprocess.Popen[bytes]") -> None:
+        while process.returncode is None and not self.has_fired:
+            time.sleep(0.1)
+            if time.monotonic() > self.deadline:
+                self.has_fired = True
+                _kill(process)
 
 
 def _ending(status: int) -> str:

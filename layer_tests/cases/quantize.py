@@ -15,7 +15,7 @@ from armnn_py.layer_tests.data.drawn import quantized_pairs, seeds
 from armnn_py.layer_tests.data.entropy import Dealer, Entropy
 from armnn_py.layer_tests.data.hard_values import every_value
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
-from armnn_py.layer_tests.data.steps import STEP_AIMS, values_in_steps
+from armnn_py.layer_tests.data.steps import STEP_AIMS, values_in_steps, without_nan
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 _PER_AXIS_SHAPES: tuple[Shape, ...] = ((19,), (4, 4), (3, 17, 5), (8, 3, 3, 16), (2, 3, 2, 5, 4))
@@ -41,6 +41,7 @@ def _per_tensor(descriptor: Descriptor, source: DataType, target: DataType) -> I
         grid.append((every_value(source).shape, "exhaustive", name) if source.bits <= 16 else ((8191,), "mixed", name))
     if source.is_float and target.is_quantized:
         grid += product([(SHORT,), (LONGEST_TAILS,)], STEP_AIMS, ["qexact", "qsame"])
+        grid.append(((LONGEST_TAILS,), "nan", "qsame"))
 
     for shape, aim, name in grid:
         scales = QUANTIZATIONS[name]
@@ -68,7 +69,8 @@ def _case(descriptor: Descriptor, source: TensorInfo, target: TensorInfo, aim: s
 
     def data() -> list[Array]:
         if aim == "exhaustive":
-            return [every_value(source.data_type)]
+            values = every_value(source.data_type)
+            return [without_nan(values) if target.data_type.is_quantized else values]
         return [values_in_steps(Entropy(name), source, target, aim)]
 
     return Case(name, descriptor, WorkloadInfo((source,), (target,)), data)

@@ -6,12 +6,18 @@ from armnn_py.core.data_types import Array
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import aimed, nearest, stepped
+from armnn_py.reference.expectation import is_nan
 
 STEP_AIMS = ("ordinary", "ties", "near_ties", "overflowing")
 
 
+def without_nan(stored: Array) -> Array:
+    """A backend may well refuse to quantize NaN, as ArmNN does, and that must not cost it the other cases."""
+    return np.where(is_nan(stored), np.zeros_like(stored), stored)
+
+
 def values_in_steps(entropy: Entropy, source: TensorInfo, target: TensorInfo, aim: str) -> Array:
-    """By one of STEP_AIMS, or "mixed". Only a float can be aimed; a quantized source gives any of its values."""
+    """By one of STEP_AIMS, "mixed" or "nan". Only a float can be aimed; a quantized source gives any of its values."""
     shape, data_type = source.shape, source.data_type
     anything = aimed(data_type, target.data_type, entropy.words(source.num_elements)).reshape(shape)
     if data_type.is_float and target.data_type.is_quantized:
@@ -27,7 +33,8 @@ def values_in_steps(entropy: Entropy, source: TensorInfo, target: TensorInfo, ai
             "overflowing": nearest(beyond * target.scale_array, data_type),
         }
         picks = entropy.integers(0, len(options), shape)
-        values = options.get(aim, np.choose(picks, [*options.values(), anything]))
+        last = np.array(np.nan, data_type.dtype) if aim == "nan" else without_nan(anything)
+        values = options.get(aim, np.choose(picks, [*options.values(), last]))
         anchor = nearest(37.3 * target.scale_array.ravel()[:1].astype(np.float64), data_type)
     else:
         values = anything

@@ -15,6 +15,7 @@ from armnn_py.core.tensor_info import TensorInfo
 
 # PoCL compiles a kernel again for every work-group size, so there is one, and kernels guard their bounds.
 GROUP_SIZE = 64
+_SCALARS = {int: np.int64, float: np.float32, DataType: np.int32}
 
 
 class Device:
@@ -38,8 +39,10 @@ class Device:
         """Enqueue a kernel. An int is passed as `long`, a float as `float`, a DataType as its `int`."""
         if (file, name) not in self._kernels:
             self._kernels[file, name] = cl.Kernel(self._program(file), name)
+            self._kernels[file, name].set_scalar_arg_dtypes([_SCALARS.get(type(each)) for each in arguments])
+        values = [each.number if type(each) is DataType else each for each in arguments]
         groups = -(-work_items // GROUP_SIZE)
-        self._kernels[file, name](self.queue, (groups * GROUP_SIZE,), (GROUP_SIZE,), *map(_argument, arguments))
+        self._kernels[file, name](self.queue, (groups * GROUP_SIZE,), (GROUP_SIZE,), *values)
 
     def _program(self, file: str) -> cl.Program:
         if file not in self._programs:
@@ -48,17 +51,6 @@ class Device:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):  # drivers chatter
                 self._programs[file] = cl.Program(self.context, source).build(self._options)
         return self._programs[file]
-
-
-def _argument(value: Any) -> Any:
-    match value:
-        case DataType():
-            return np.int32(value.number)
-        case int():
-            return np.int64(value)
-        case float():
-            return np.float32(value)
-    return value
 
 
 class DeviceTensorHandle(TensorHandle):

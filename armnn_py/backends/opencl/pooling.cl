@@ -1,40 +1,61 @@
 enum { MAXIMUM, SUM, SUM_OF_SQUARES };
 
-// Reduces one axis of a tensor, seen as [outer, extent, inner], to [outer, positions, inner] floats.
-kernel void pool_axis(global const void *source, int type, long offset, global float *target, long count,
-                      long extent, long positions, long inner, long size, long stride, long pad_before,
-                      long operation) {
-    long index = get_global_id(0);
-    if (index >= count) return;
-    long row = index / inner;
-    long start = row % positions * stride - pad_before;
-    long base = row / positions * extent * inner + index % inner;
+typedef struct {
+    long extent, size, stride, pad_before, pad_after, positions;
+    long is_pooled;  // by an earlier pass, so that only its divisor is left
+    long counts_padding;
+} Axis;
 
-    float result = operation == MAXIMUM ? -INFINITY : 0.0f;
-    for (long tap = max(start, 0L), end = min(start + size, extent); tap < end; tap++) {
-        float value = load_steps(source, base + tap * inner, type, offset);
-        if (operation == MAXIMUM) result = value > result ? value : result;
-        else result += operation == SUM ? value : value * value;
-    }
-    target[index] = result;
+// One work item's reach along an axis.
+typedef struct {
+    long source_extent, begin, end;
+    float real_length, counted_length;
+} Span;
+
+// Takes this axis's coordinate off the end of `index`.
+Span span_of(long8 fields, long *index) {
+    Axis axis = {fields.s0, fields.s1, fields.s2, fields.s3, fields.s4, fields.s5, fields.s6, fields.s7};
+    long position = *index % axis.positions;
+    *index /= axis.positions;
+
+    long start = position * axis.stride - axis.pad_before;
+    long begin = max(start, 0L), end = min(start + axis.size, axis.extent);
+    long real = max(end - begin, 0L);
+    long counted = axis.counts_padding ? min(axis.size, axis.extent + axis.pad_after - start) : real;
+    Span pooling = {axis.extent, begin, end, real, counted};
+    Span copying = {axis.positions, position, position + 1, real, counted};
+    return axis.is_pooled ? copying : pooling;
 }
 
-// Divides and stores. `axes` gives, for each spatial axis, its positions, its distance in the output,
-// and where its rows of `lengths` begin. A row holds a window's real length and the length that counts.
-kernel void pool_finish(global const float *pooled, float source_scale, global void *target, int type,
-                        float target_scale, long target_offset, long count, long operation,
-                        global const long *axes, long rank, global const float *lengths) {
+// Pools [outer, depth, height, width, inner]. The last pass, which has a `finish` operation,
+// divides and stores; the others leave floats.
+kernel void pool(global const void *source, int source_type, long source_offset, float source_scale,
+                 global void *target, int target_type, long target_offset, float target_scale,
+                 long8 depth, long8 height, long8 width, long inner, long count, long operation, long finish) {
     long index = get_global_id(0);
     if (index >= count) return;
-    float2 volume = 1.0f;
-    for (long axis = 0; axis < rank; axis++) {
-        long3 geometry = vload3(axis, axes);
-        volume *= vload2(geometry.z + index / geometry.y % geometry.x, lengths);
-    }
+    long outer = index / inner, channel = index % inner;
+    Span x = span_of(width, &outer), y = span_of(height, &outer), z = span_of(depth, &outer);
 
-    float value = pooled[index];
-    if (volume.x == 0.0f) value = 0.0f;  // wholly in padding
-    else if (operation == SUM) value /= volume.y;
-    else if (operation == SUM_OF_SQUARES) value = sqrt(value / volume.y);
-    store_real(target, index, type, target_scale, target_offset, is_float_type(type) ? value : value * source_scale);
+    float result = operation == MAXIMUM ? -INFINITY : 0.0f;
+    for (long slice = z.begin; slice < z.end; slice++)
+        for (long row = y.begin; row < y.end; row++) {
+            long base = ((outer * z.source_extent + slice) * y.source_extent + row) * x.source_extent;
+            for (long column = x.begin; column < x.end; column++) {
+                float value = load_steps(source, (base + column) * inner + channel, source_type, source_offset);
+                if (operation == MAXIMUM) result = value > result ? value : result;
+                else result += operation == SUM ? value : value * value;
+            }
+        }
+
+    if (finish < 0) {
+        ((global float *)target)[index] = result;
+        return;
+    }
+    float divisor = x.counted_length * y.counted_length * z.counted_length;
+    if (x.real_length * y.real_length * z.real_length == 0.0f) result = 0.0f;  // wholly in padding
+    else if (finish == SUM) result /= divisor;
+    else if (finish == SUM_OF_SQUARES) result = sqrt(result / divisor);
+    if (!is_float_type(target_type)) result *= source_scale;
+    store_real(target, index, target_type, target_scale, target_offset, result);
 }

@@ -1,7 +1,8 @@
-"""Pooling2d and Pooling3d: one pass for each axis, then one that divides and stores."""
+"""Pooling2d and Pooling3d: a small window in one pass, and a large one in a pass for each axis."""
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,13 @@ from armnn_py.layers.pooling import (
     PoolingAlgorithm,
     PoolingDescriptor,
 )
+from armnn_py.layers.window import Window
 
-_MAXIMUM, _SUM, _SUM_OF_SQUARES = range(3)
-_OPERATIONS = {PoolingAlgorithm.Max: _MAXIMUM, PoolingAlgorithm.Average: _SUM, PoolingAlgorithm.L2: _SUM_OF_SQUARES}
+# As in pooling.cl.
+_OPERATIONS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgorithm.L2: 2}
+_SUM, _NO_FINISH = 1, -1
+_NO_AXIS = np.array([1, 1, 1, 0, 0, 1, False, False], np.int64)
+_LARGEST_IN_ONE_PASS = 32
 
 
 @launches(Pooling2dDescriptor, Pooling3dDescriptor)
@@ -26,27 +31,22 @@ def pooling(
 ) -> None:
     (source,), (target,) = inputs, outputs
     windows = descriptor.windows(source.info.shape)
-    operation = _OPERATIONS[descriptor.pool_type]
-
-    shape, step = list(source.info.shape), operation
-    loaded = (source.buffer, source.info.data_type, source.info.offset)
-    for axis, extent, size, stride, pad_before, _, positions in sorted(windows, key=lambda window: window.grows):
-        shape[axis] = positions
-        count, inner = prod(shape), prod(shape[axis + 1 :])
-        pooled = device.allocate(4 * count)
-        geometry = (extent, positions, inner, size, stride, pad_before)
-        device.launch("pooling", "pool_axis", count, *loaded, pooled, count, *geometry, step)
-        loaded, step = (pooled, DataType.Float32, 0), min(step, _SUM)  # only the first pass squares
-
-    axes = []
-    lengths: list[tuple[int, int]] = []
     counts_padding = descriptor.padding_method is PaddingMethod.IgnoreValue
-    for window in windows:
-        axes.append((window.positions, prod(shape[window.axis + 1 :]), len(lengths)))
-        for start in range(-window.pad_before, window.positions * window.stride - window.pad_before, window.stride):
-            real = max(0, min(start + window.size, window.extent) - max(start, 0))
-            padded = min(window.size, window.extent + window.pad_after - start)
-            lengths.append((real, padded if counts_padding else real))
-    tables = device.upload(np.array(axes, np.int64)), len(axes), device.upload(np.array(lengths, np.float32))
-    stored = target.buffer, target.info.data_type, target.info.scale, target.info.offset
-    device.launch("pooling", "pool_finish", count, pooled, source.info.scale, *stored, count, operation, *tables)
+    shape = list(source.info.shape)
+    operation = algorithm = _OPERATIONS[descriptor.pool_type]
+    loaded = (source.buffer, source.info.data_type, source.info.offset, source.info.scale)
+
+    def launch(over: Sequence[Window], is_pooled: bool, stored: tuple[Any, ...], finish: int) -> None:
+        axes = [np.array([*window[1:], is_pooled, counts_padding], np.int64) for window in over]
+        count, inner = prod(shape), prod(shape[over[-1].axis + 1 :])
+        geometry = (*[_NO_AXIS, _NO_AXIS, *axes][-3:], inner, count)
+        device.launch("pooling", "pool", count, *loaded, *stored, *geometry, operation, finish)
+
+    by_axis = prod(descriptor.window) > _LARGEST_IN_ONE_PASS
+    for window in sorted(windows, key=lambda window: window.grows) if by_axis else ():
+        shape[window.axis] = window.positions
+        floats = (device.allocate(4 * prod(shape)), DataType.Float32, 0, source.info.scale)
+        launch([window], False, floats, _NO_FINISH)
+        loaded, operation = floats, min(operation, _SUM)  # only the first pass squares
+    shape = list(target.info.shape)
+    launch(windows, by_axis, (target.buffer, target.info.data_type, target.info.offset, target.info.scale), algorithm)
