@@ -38,8 +38,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "trial" in metafunc.fixturenames:
         wanted = id_matcher(config.option.armnn_case).match
         subjects = [subject for subject in metafunc.module.subjects(_layers(config)) if wanted(subject.name)]
-        # CpuRef last: by then the reference has been worked out while another backend ran.
-        backends = sorted(_run(config).backends, key=lambda backend: backend.id == "CpuRef")
+        backends = _run(config).backends
         pairs = [(backend, subject) for subject in subjects for backend in backends]
         ids = [f"{backend.id}-{subject.name}" for backend, subject in pairs]
         metafunc.parametrize("trial", pairs, ids=ids, indirect=True)

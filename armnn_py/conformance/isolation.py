@@ -33,10 +33,6 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 
-def _nothing() -> None:
-    pass
-
-
 def call_on(
     factory: WorkloadFactory,
     function: Callable[Concatenate[WorkloadFactory, _P], _T],
@@ -68,18 +64,10 @@ class IsolatedFactory(ArrayWorkloadFactory):
             self._worker.stop()
             raise BackendUnavailableError(str(error)) from error
 
-    def call(
-        self,
-        function: Callable[..., Any],
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        meanwhile: Callable[[], object] = _nothing,
-    ) -> Any:
+    def call(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if not self._worker.stop.alive:
             self._start()
-        return self._worker.request(
-            pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL), self._timeout, meanwhile
-        )
+        return self._worker.request(pickle.dumps((function, args, kwargs), pickle.HIGHEST_PROTOCOL), self._timeout)
 
     def close(self) -> None:
         self._worker.stop()
@@ -123,7 +111,7 @@ class _Worker:
         self._watchdog = _Watchdog(self._process)
         self.stop = weakref.finalize(self, _shut_down, self._process, self._log)
 
-    def request(self, message: bytes, timeout: float, meanwhile: Callable[[], object] = _nothing) -> Any:
+    def request(self, message: bytes, timeout: float) -> Any:
         process = self._process
         assert process.stdin is not None
         assert process.stdout is not None
@@ -131,7 +119,6 @@ class _Worker:
         try:
             pickle.dump(message, process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
-            meanwhile()
             succeeded, answer = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             status = process.wait()

@@ -7,7 +7,7 @@ import numpy as np
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Comparison, Tolerance
 from armnn_py.conformance.execution import Execution, execute
-from armnn_py.conformance.isolation import IsolatedFactory
+from armnn_py.conformance.isolation import call_on
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import bits_of
@@ -16,13 +16,7 @@ from armnn_py.core.factory import WorkloadFactory
 
 def run_case(factory: WorkloadFactory, case: Case, *, tolerance: str = "strict") -> LayerTestResult:
     """Whatever the backend raises is passed on, except that it may call the layer unsupported."""
-    arguments = case.descriptor, case.info, case.inputs
-    if isinstance(factory, IsolatedFactory):  # the reference can work while the worker does
-        execution = factory.call(
-            execute, arguments, {}, lambda: [each.accepted for each in case.expectations(factory.conventions)]
-        )
-    else:
-        execution = execute(factory, *arguments)
+    execution = call_on(factory, execute, case.descriptor, case.info, case.inputs)
     return judge(case, execution, factory.backend_id, factory.conventions, Tolerance(tolerance))
 
 
