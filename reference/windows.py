@@ -1,7 +1,7 @@
 """Reductions over sliding windows, one axis at a time, so that a window costs its edges and not its volume."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,8 @@ def _reduce_axis(values: Array, window: Window, operation: np.ufunc, empty: floa
     return result
 
 
-def volumes(windows: Sequence[Window], rank: int, spans: Callable[[Window], tuple[Array, Array]]) -> Array:
+@lru_cache(maxsize=4)  # each case asks several times
+def volumes(windows: tuple[Window, ...], rank: int, spans: Callable[[Window], tuple[Array, Array]]) -> Array:
     """The number of elements in each window, shaped to broadcast against the output."""
     lengths = []
     for window in windows:

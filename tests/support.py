@@ -57,3 +57,9 @@ def write_backend(folder, body, name="mine.py"):
     (folder / name).write_text(
         f"{header}class Mine(Float32Backend):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
     )
+
+
+def wrong_elements(result):
+    """What was returned where the result is wrong, and what was expected there."""
+    wrong = ~result.comparisons[0].expected.accepted.contains(result.actual_data)
+    return result.actual_data[wrong].astype(np.float64), result.expected_data[wrong].astype(np.float64)

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 from enum import auto
+from functools import lru_cache
 
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.diagnosis import hints_for
@@ -63,7 +64,7 @@ class Record:
 
     def describe(self, case: Case) -> None:
         """Do this before the check, so that even a crash is filed under its type and traits."""
-        self.traits = hints_for(case).traits()
+        self.traits = _traits(case)
 
     def fill(self, result: LayerTestResult | None) -> None:
         if result is None:
@@ -102,6 +103,11 @@ class Record:
 def _encodable(text: str) -> str:
     """A backend's text may hold lone surrogates, which neither a terminal nor pytest-xdist takes."""
     return text.encode(errors="backslashreplace").decode()
+
+
+@lru_cache(maxsize=1)  # backends take turns at one case
+def _traits(case: Case) -> dict[str, str]:
+    return hints_for(case).traits()
 
 
 def _cause_of(text: str) -> tuple[str, float]:

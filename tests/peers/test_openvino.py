@@ -7,32 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import wrong_elements
 
 import armnn_py as ann
-from armnn_py.backends.registry import find_backend
-from armnn_py.conformance.isolation import IsolatedFactory
-from armnn_py.layer_tests.catalogue import default_cases, id_matcher
 
 pytestmark = pytest.mark.skipif(find_spec("openvino") is None, reason="needs the openvino extra")
-
-
-@pytest.fixture(scope="module")
-def results():
-    """Runs the default cases that fit a pattern."""
-    cases, factory = default_cases(), IsolatedFactory(find_backend("OpenVINO"))
-
-    def run(pattern):
-        fits = id_matcher([pattern]).match
-        return [ann.run_case(factory, case) for case in cases if fits(case.name)]
-
-    yield run
-    factory.close()
-
-
-def wrong_elements(result):
-    """What was returned where the result is wrong, and what was expected there."""
-    wrong = ~result.comparisons[0].expected.accepted.contains(result.actual_data)
-    return result.actual_data[wrong].astype(np.float64), result.expected_data[wrong].astype(np.float64)
+BACKEND = "OpenVINO"
 
 
 @pytest.mark.parametrize(

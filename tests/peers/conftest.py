@@ -1,0 +1,19 @@
+import pytest
+
+import armnn_py as ann
+from armnn_py.backends.registry import find_backend
+from armnn_py.conformance.isolation import IsolatedFactory
+from armnn_py.layer_tests.catalogue import default_cases, id_matcher
+
+
+@pytest.fixture(scope="module")
+def results(request):
+    """Runs the default cases that fit a pattern, on the module's BACKEND."""
+    cases, factory = default_cases(), IsolatedFactory(find_backend(request.module.BACKEND))
+
+    def run(pattern):
+        fits = id_matcher([pattern]).match
+        return [ann.run_case(factory, case) for case in cases if fits(case.name)]
+
+    yield run
+    factory.close()
