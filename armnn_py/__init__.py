@@ -2,6 +2,8 @@
 
 The names here, and those of `armnn_py.layer_tests`, are the public interface: what is released stays.
 They load on first use, because pytest imports this package in every run on a machine that has it.
+
+PYTEST_DONT_REWRITE, since `armnn-py test` has imported it before pytest starts.
 """
 
 from importlib import import_module

@@ -43,6 +43,7 @@ def test_an_authors_backend_beside_their_own_reference_py(site, tmp_path):
         return subprocess.run(program, cwd=tmp_path, env=environment, capture_output=True, text=True)
 
     assert (done := run()).returncode == 0, done.stdout + done.stderr
+    assert "warning" not in done.stdout
     (tmp_path / "reference.py").write_text("LOWEST = -3.4e38\n")
     assert "every wrong element is -3.4e+38" in (done := run()).stdout
     assert done.returncode == 1

@@ -42,4 +42,5 @@ def main() -> None:
 
 for _module in modules_in(__name__):
     for _command in getattr(_module, "COMMANDS", ()):
+        _command.short_help = _command.get_short_help_str(200)  # the whole first sentence
         main.add_command(_command)
