@@ -156,10 +156,11 @@ def test_every_public_name_loads():
 
 def test_an_unrelated_pytest_run_is_left_alone(tmp_path):
     (tmp_path / "test_other.py").write_text(
-        "import sys\n"
+        "import sys, pytest\n"
         "def test(request):\n"
         "    assert request.config.pluginmanager.has_plugin('armnn_py.pytest_plugin')\n"
-        "    assert 'numpy' not in sys.modules and 'trial' not in request._fixturemanager._arg2fixturedefs\n"
+        "    assert 'numpy' not in sys.modules\n"
+        "    with pytest.raises(pytest.FixtureLookupError): request.getfixturevalue('trial')\n"
     )
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -60,7 +60,7 @@ def assert_reference_agrees(case, results):
     assert reference.accepted.contains(exact).all()
     assert reference.accepted.contains(reference.value).all()
     ours, theirs = reference.value.astype(float), exact.astype(float)
-    settled = ~np.broadcast_to(reference.accepted.unspecified, exact.shape)
+    settled = ~np.broadcast_to(reference.accepted.unspecified | reference.accepted.nan_passes, exact.shape)
     settled &= reference.accepted.low.astype(float) == reference.accepted.high.astype(float)
     np.testing.assert_array_equal(ours[settled], theirs[settled])
 
