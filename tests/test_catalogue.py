@@ -18,6 +18,7 @@ from armnn_py.conformance.runner import check_stored_outputs
 from armnn_py.layer_tests import default_cases
 from armnn_py.layer_tests.cases import fuzz_targets
 from armnn_py.layers import descriptor_classes
+from armnn_py.reference.expectation import is_nan
 
 PINNED = Path(__file__).parent / "case_digests"
 each_layer = pytest.mark.parametrize("layer", descriptor_classes())
@@ -72,6 +73,11 @@ def test_every_type_pair_is_converted_and_narrow_sources_exhaustively():
         assert len(np.unique(values.view(f"u{values.itemsize}"))) == (
             2 if values.dtype == bool else 256**values.itemsize
         )
+
+
+def test_only_the_cases_so_named_quantize_nan():
+    for case in default_cases("Quantize"):
+        assert np.any(is_nan(case.inputs[0])) == ("-nan-" in case.name)
 
 
 @cache

@@ -86,18 +86,21 @@ def check_block(factory: WorkloadFactory, sweep: Sweep, start: int, count: int) 
     runs = find_runs(right_bits, start, count) if sweep.source.bits == 32 else None
 
     tally, offsets = Tally(count), np.arange(chunk, dtype=np.uint32)
+    patterns = offsets + np.uint32(start)
     for index, first in enumerate(range(start, start + count, chunk)):
-        source.write(sweep.inputs(offsets + np.uint32(first)))
-        target.write(fillers[index % len(fillers)].copy())
+        source.write(sweep.inputs(patterns))
+        target.write(fillers[index % len(fillers)])
         workload.execute()
         (actual,) = checked_outputs([target.read()], info)
+        patterns += np.uint32(chunk)
 
         # Whatever equals the right bits is settled. The rest, such as another NaN, goes to the reference.
         doubtful = offsets
         if runs is not None:
             starts, values = runs
-            differs = bits_of(actual) != np.repeat(values, np.diff(np.clip(starts - first, 0, chunk), append=chunk))
-            doubtful = offsets[differs] if differs.any() else offsets[:0]
+            right = np.repeat(values, np.diff(np.clip(starts - first, 0, chunk), append=chunk))
+            agrees = np.array_equal(np.ascontiguousarray(actual).view(np.uint64), right.view(np.uint64))  # quicker
+            doubtful = offsets[:0] if agrees else offsets[bits_of(actual) != right]
         for at in range(0, len(doubtful), _PIECE):
             piece = doubtful[at : at + _PIECE]
             tally.add(_judge(sweep, piece + np.uint32(first), actual[piece], factory.conventions))

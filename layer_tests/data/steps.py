@@ -33,8 +33,9 @@ def values_in_steps(entropy: Entropy, source: TensorInfo, target: TensorInfo, ai
             "overflowing": nearest(beyond * target.scale_array, data_type),
         }
         picks = entropy.integers(0, len(options), shape)
-        last = np.array(np.nan, data_type.dtype) if aim == "nan" else without_nan(anything)
-        values = options.get(aim, np.choose(picks, [*options.values(), last]))
+        values = without_nan(options.get(aim, np.choose(picks, [*options.values(), anything])))
+        if aim == "nan":
+            values = np.where(picks == len(options), np.array(np.nan, data_type.dtype), values)
         anchor = nearest(37.3 * target.scale_array.ravel()[:1].astype(np.float64), data_type)
     else:
         values = anything

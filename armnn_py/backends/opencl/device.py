@@ -25,7 +25,7 @@ class Device:
         self.queue = cl.CommandQueue(self.context)
         self._programs: dict[str, cl.Program] = {}
         self._kernels: dict[tuple[str, str], cl.Kernel] = {}
-        self._options = ["-cl-std=CL1.2", *(f"-D{data_type}={data_type.number}" for data_type in DataType)]
+        self._options = ["-cl-std=CL1.2", "-w", *(f"-D{data_type}={data_type.number}" for data_type in DataType)]
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
 
