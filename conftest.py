@@ -2,8 +2,6 @@ from hypothesis import HealthCheck, settings
 
 from armnn_py.core.layer_type import LayerType
 
-pytest_plugins = ["pytester"]
-
 # For the library's own property tests. Pick the long one with --hypothesis-profile=thorough.
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]

@@ -56,6 +56,14 @@ class AcceptedRange:
         inside = (low <= position) & (position <= high)
         return np.asarray(inside | (is_nan(actual) & self.nan_passes) | self.unspecified)
 
+    @property
+    def contains_zeros(self) -> bool:
+        """Whether an output of nothing but zeros would pass."""
+        corner = (0,) * self.low.ndim  # nearly always settles it, without another pass over the tensor
+        if not (self.unspecified.any() or self.low[corner] <= 0 <= self.high[corner]):
+            return False
+        return bool(self.contains(np.zeros_like(self.low)).all())
+
 
 class Expectation:
     """The range is worked out only when asked for, since running a layer needs just the value."""

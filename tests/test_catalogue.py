@@ -47,9 +47,7 @@ def test_released_cases_are_unchanged_and_none_passes_on_zeros(layer):
     current, weak = {}, []
     for case in default_cases(layer):
         current[digest(case)] = case.name
-        if all(
-            each.accepted.contains(np.zeros_like(each.value)).all() for each in case.expectations(ann.Conventions())
-        ):
+        if all(each.accepted.contains_zeros for each in case.expectations(ann.Conventions())):
             weak.append(case.name)
         assert case.outputs is None or check_stored_outputs(case).passed
     assert weak == []

@@ -40,14 +40,6 @@ class Comparison:
         unspecified = self.expected.accepted.unspecified
         return int(np.count_nonzero(unspecified)) * (self.actual.size // unspecified.size)
 
-    @property
-    def zeros_would_pass(self) -> bool:
-        accepted = self.expected.accepted
-        corner = (0,) * self.actual.ndim  # nearly always settles it, without another pass over the tensor
-        if not (accepted.unspecified.any() or accepted.low[corner] <= 0 <= accepted.high[corner]):
-            return False
-        return bool(accepted.contains(np.zeros_like(self.actual)).all())
-
     @cached_property
     def steps_off(self) -> Array:
         """For each wrong element, how many representable values it lies from the expected one."""

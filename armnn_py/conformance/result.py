@@ -72,7 +72,7 @@ class LayerTestResult:
     @property
     def zeros_would_pass(self) -> bool:
         """Whether the case is too weak to tell a backend from one that writes only zeros."""
-        return bool(self.comparisons) and all(each.zeros_would_pass for each in self.comparisons)
+        return bool(self.comparisons) and all(each.expected.accepted.contains_zeros for each in self.comparisons)
 
     @cached_property
     def findings(self) -> list[Finding]:

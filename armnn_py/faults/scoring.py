@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.runner import run_case
 from armnn_py.core.conventions import Conventions
@@ -29,6 +27,6 @@ def score(faults: Iterable[type[Fault]], cases: Iterable[Case], tolerance: str =
             if type(backend).applies(call):
                 found.met[backend.backend_id] += 1
                 found.caught[backend.backend_id] += not run_case(backend, case, tolerance=tolerance).passed
-        if all(each.accepted.contains(np.zeros_like(each.value)).all() for each in case.expectations(Conventions())):
+        if all(each.accepted.contains_zeros for each in case.expectations(Conventions())):
             found.passed_by_zeros.append(case.name)
     return found
