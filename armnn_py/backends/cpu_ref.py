@@ -17,4 +17,5 @@ class CpuRef(ArrayWorkloadFactory):
     device = f"NumPy {np.__version__}"
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        descriptor.validate_values(inputs, info)
         return [expected.value for expected in evaluate(descriptor, inputs, info, self.conventions)]

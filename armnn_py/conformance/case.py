@@ -52,6 +52,7 @@ def _inputs(case: Case) -> tuple[Array, ...]:
     for index, (array, info) in enumerate(zip(arrays, case.info.input_infos, strict=True)):
         if misfit := info.misfit(array):
             raise InvalidArgumentError(f"{case.name}: input {index} {misfit}")
+    case.descriptor.validate_values(arrays, case.info)
     frozen = tuple(array.copy() for array in arrays)
     for array in frozen:
         array.flags.writeable = False

@@ -67,6 +67,7 @@ def _rebuilt(
         replace(info, shape=shape) for info, shape in zip(outputs or case.info.output_infos, shapes, strict=False)
     )
     descriptor.validate(info := WorkloadInfo(infos, targets))
+    descriptor.validate_values(arrays, info)
     return Case(case.name, descriptor, info, arrays)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from armnn_py.core.data_types import FLOAT_TYPES, DataType
 from armnn_py.core.enums import NamedEnum
 from armnn_py.core.errors import InvalidArgumentError, unknown_name
-from armnn_py.core.fields import like_default
+from armnn_py.core.fields import as_type
 from armnn_py.core.layer_type import LayerType
 
 
@@ -54,7 +54,7 @@ class Conventions:
     def __post_init__(self) -> None:
         values = vars(self)
         for name, default in DEFAULTS.items():
-            values[name] = like_default(name, values[name], default)
+            values[name] = as_type(name, values[name], type(default))
         if self.accumulator not in FLOAT_TYPES:
             raise InvalidArgumentError(f"accumulator must be {' or '.join(FLOAT_TYPES)}")
 

@@ -75,6 +75,8 @@ _STORAGE: dict[DataType, type[Any]] = {
 
 FLOAT_TYPES = (DataType.Float32, DataType.Float16, DataType.BFloat16)
 QUANTIZED_TYPES = (DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS8, DataType.QSymmS16)
+# What most layers compute in. QSymmS8 is for weights.
+COMPUTE_TYPES = (*FLOAT_TYPES, DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
 
 
 def bits_of(array: Array) -> Array:
@@ -99,3 +101,7 @@ class DataLayout(NamedEnum):
 
     def shape(self, batch: int, channels: int, extents: Shape) -> Shape:
         return (batch, channels, *extents) if self.channel_axis == 1 else (batch, *extents, channels)
+
+
+LAYOUTS_2D = (DataLayout.NCHW, DataLayout.NHWC)
+LAYOUTS_3D = (DataLayout.NCDHW, DataLayout.NDHWC)

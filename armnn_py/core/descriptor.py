@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import ClassVar
 
-from armnn_py.core.data_types import DataType, Shape
+from armnn_py.core.data_types import Array, DataLayout, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.core.fields import like_default
+from armnn_py.core.fields import as_type
 from armnn_py.core.layer_type import LayerType
-from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,14 +17,20 @@ class Descriptor:
 
     layer_type: ClassVar[LayerType]
     input_types: ClassVar[Collection[DataType]] = tuple(DataType)
+    """Those of the data inputs, which all have the same one."""
     output_types: ClassVar[Collection[DataType]] = tuple(DataType)
     keeps_type: ClassVar[bool] = False
-    """Whether the outputs must have the first input's type."""
+    """Whether the outputs must have the data inputs' type."""
+    _keeps_quantization: ClassVar[bool] = False
+    """Whether all data tensors must share scale and offset, as when stored values are only moved."""
+    _takes_per_axis: ClassVar[bool] = False
+    _index_inputs: ClassVar[tuple[int, ...]] = ()
+    """The inputs that hold Signed32 indices, axes or extents, and no data."""
 
     def __post_init__(self) -> None:
         values = vars(self)
         for field in fields(self):
-            values[field.name] = like_default(field.name, values[field.name], field.default)
+            values[field.name] = as_type(field.name, values[field.name], field.type)
 
     def infer_output_shapes(self, input_shapes: Sequence[Shape]) -> tuple[Shape, ...]:
         self._check_input_count(input_shapes, 1)
@@ -32,28 +38,69 @@ class Descriptor:
 
     def validate(self, info: WorkloadInfo) -> None:
         """Raise InvalidArgumentError unless this layer can map these inputs to these outputs."""
-        shapes = self.infer_output_shapes([tensor.shape for tensor in info.input_infos])
+        shapes = self._output_shapes(info)
         if len(info.output_infos) != len(shapes):
             raise self._invalid(f"outputs must number {len(shapes)}, not {len(info.output_infos)}")
         for index, (tensor, shape) in enumerate(zip(info.output_infos, shapes, strict=True)):
-            if tensor.shape != shape:
-                raise self._invalid(f"outputs[{index}].shape must be {list(shape)}, not {list(tensor.shape)}")
+            self._check_shape(f"outputs[{index}]", tensor.shape, shape)
         self._check_types(info)
 
+    def validate_values(self, inputs: Sequence[Array], info: WorkloadInfo) -> None:
+        """Raise InvalidArgumentError if a valid layer's inputs hold what it cannot take, such as a stray index."""
+
+    def _output_shapes(self, info: WorkloadInfo) -> tuple[Shape, ...]:
+        return self.infer_output_shapes([tensor.shape for tensor in info.input_infos])
+
     def _check_types(self, info: WorkloadInfo) -> None:
-        output_types = [info.input_infos[0].data_type] if self.keeps_type else self.output_types
-        for side, tensors, allowed in (
-            ("inputs", info.input_infos, self.input_types),
-            ("outputs", info.output_infos, output_types),
-        ):
-            for index, tensor in enumerate(tensors):
-                if tensor.data_type not in allowed:
-                    choices = " or ".join(allowed)
-                    raise self._invalid(f"{side}[{index}].data_type must be {choices}, not {tensor.data_type}")
+        data = {f"inputs[{index}]": tensor for index, tensor in enumerate(info.input_infos)}
+        for index in self._index_inputs:
+            self._check_type(name := f"inputs[{index}]", data.pop(name), [DataType.Signed32])
+        first = next(iter(data.values()), None)
+        for name, tensor in data.items():
+            allowed = self.input_types if not first or tensor is first else [first.data_type]
+            self._check_type(name, tensor, allowed, self._takes_per_axis)
+
+        outputs = {f"outputs[{index}]": tensor for index, tensor in enumerate(info.output_infos)}
+        for name, tensor in outputs.items():
+            allowed = [first.data_type] if first and self.keeps_type else self.output_types
+            self._check_type(name, tensor, allowed, self._takes_per_axis)
+        if first and self._keeps_quantization and first.data_type.is_quantized:
+            for name, tensor in (data | outputs).items():
+                if (tensor.scale, tensor.offset) != (first.scale, first.offset):
+                    raise self._invalid(f"{name} must have the scale and offset of {first}")
+
+    def _check_type(self, name: str, tensor: TensorInfo, allowed: Collection[DataType], per_axis: bool = False) -> None:
+        if tensor.data_type not in allowed:
+            raise self._invalid(f"{name}.data_type must be {' or '.join(allowed)}, not {tensor.data_type}")
+        if tensor.scales and not per_axis:
+            raise self._invalid(f"{name} cannot have per-axis scales")
 
     def _check_input_count(self, input_shapes: Sequence[Shape], count: int) -> None:
         if len(input_shapes) != count:
             raise self._invalid(f"inputs must number {count}, not {len(input_shapes)}")
+
+    def _check_shape(self, name: str, shape: Shape, expected: Shape) -> None:
+        if tuple(shape) != tuple(expected):
+            raise self._invalid(f"{name}.shape must be {list(expected)}, not {list(shape)}")
+
+    def _check_rank(self, name: str, shape: Shape, *ranks: int) -> None:
+        if len(shape) not in ranks:
+            raise self._invalid(f"{name}.shape must have rank {' or '.join(map(str, ranks))}, not {len(shape)}")
+
+    def _check_layout(self, layout: DataLayout, allowed: Collection[DataLayout], name: str = "data_layout") -> None:
+        if layout not in allowed:
+            raise self._invalid(f"{name} must be {' or '.join(allowed)}, not {layout}")
+
+    def _check_at_least(self, minimum: int, *names: str) -> None:
+        for name in names:
+            if getattr(self, name) < minimum:
+                raise self._invalid(f"{name} must be at least {minimum}, not {getattr(self, name)}")
+
+    def _checked_axis(self, name: str, axis: int, rank: int) -> int:
+        """The axis counted from the front. A negative one counts from the back."""
+        if not -rank <= axis < rank:
+            raise self._invalid(f"{name} is {axis}, but the tensor has rank {rank}")
+        return axis % rank
 
     def _invalid(self, reason: str) -> InvalidArgumentError:
         return InvalidArgumentError(f"{type(self).__name__}: {reason}")

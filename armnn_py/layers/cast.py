@@ -20,6 +20,7 @@ class CastDescriptor(Descriptor):
     """Converts stored values, rounding once. Scale and offset play no part."""
 
     layer_type = LayerType.Cast
+    _takes_per_axis = True
 
     saturate: bool = False
     """Clamp finite values to a float target's largest finite value. Integer targets always saturate."""

@@ -6,7 +6,7 @@ from enum import auto
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
 
-from armnn_py.core.data_types import FLOAT_TYPES, DataLayout, DataType, Shape
+from armnn_py.core.data_types import COMPUTE_TYPES, LAYOUTS_2D, LAYOUTS_3D, DataLayout, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.enums import NamedEnum
 from armnn_py.core.layer_type import LayerType
@@ -57,7 +57,7 @@ WIDTH = AxisFields("pool_width", "stride_x", "pad_left", "pad_right")
 class PoolingDescriptor(Descriptor):
     """What the two ranks share. Every tuple runs depth (if any), height, width."""
 
-    input_types = output_types = (*FLOAT_TYPES, DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
+    input_types = output_types = COMPUTE_TYPES
     keeps_type = True
     axis_fields: ClassVar[tuple[AxisFields, ...]]
     layouts: ClassVar[tuple[DataLayout, DataLayout]]
@@ -109,10 +109,8 @@ class PoolingDescriptor(Descriptor):
     @lru_cache(maxsize=8)  # noqa: B019 - every step of one case asks again, and the size bounds what is kept
     def windows(self, input_shape: Shape) -> tuple[Window, ...]:
         """Each spatial axis's geometry on this input. Raises InvalidArgumentError if there is none."""
-        if self.data_layout not in self.layouts:
-            raise self._invalid(f"data_layout must be {' or '.join(self.layouts)}, not {self.data_layout}")
-        if len(input_shape) != len(self.data_layout):
-            raise self._invalid(f"inputs[0].shape must have rank {len(self.data_layout)}, not {len(input_shape)}")
+        self._check_layout(self.data_layout, self.layouts)
+        self._check_rank("inputs[0]", input_shape, len(self.data_layout))
         is_global = self.is_global
         axes = zip(self.data_layout.spatial_axes, self.axis_fields, strict=True)
         return tuple(self._window(axis, input_shape[axis], names, is_global) for axis, names in axes)
@@ -147,14 +145,14 @@ class PoolingDescriptor(Descriptor):
 class Pooling2dDescriptor(PoolingDescriptor):
     layer_type = LayerType.Pooling2d
     axis_fields = (HEIGHT, WIDTH)
-    layouts = (DataLayout.NCHW, DataLayout.NHWC)
+    layouts = LAYOUTS_2D
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pooling3dDescriptor(PoolingDescriptor):
     layer_type = LayerType.Pooling3d
     axis_fields = (DEPTH, HEIGHT, WIDTH)
-    layouts = (DataLayout.NCDHW, DataLayout.NDHWC)
+    layouts = LAYOUTS_3D
 
     pool_depth: int = 0
     stride_z: int = 0

@@ -16,6 +16,7 @@ class QuantizeDescriptor(Descriptor):
     layer_type = LayerType.Quantize
     input_types = (*FLOAT_TYPES, *QUANTIZED_TYPES)
     output_types = QUANTIZED_TYPES
+    _takes_per_axis = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,3 +26,4 @@ class DequantizeDescriptor(Descriptor):
     layer_type = LayerType.Dequantize
     input_types = (*QUANTIZED_TYPES, DataType.Float16)
     output_types = FLOAT_TYPES
+    _takes_per_axis = True

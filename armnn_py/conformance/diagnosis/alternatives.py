@@ -20,6 +20,7 @@ def other_layers(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
     for cause, case in hints.lookalikes():
         try:
             case.descriptor.validate(case.info)
+            case.descriptor.validate_values(evidence.case.inputs, case.info)
         except InvalidArgumentError:
             continue
         # Cases that differ only in descriptor or quantization share the data, which is dear to make again.

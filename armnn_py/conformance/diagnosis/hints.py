@@ -22,7 +22,8 @@ class Hints:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.source, self.target = case.info.input_infos[0], case.info.output_infos[0]
-        self.layout: DataLayout | None = getattr(case.descriptor, "data_layout", None)
+        layout: DataLayout | None = getattr(case.descriptor, "data_layout", None)
+        self.layout = layout if layout and len(layout) == len(self.source.shape) == len(self.target.shape) else None
 
     def traits(self) -> dict[str, str]:
         """What this case might share with others that fail."""
