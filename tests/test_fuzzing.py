@@ -66,6 +66,6 @@ def test_a_case_that_raises_is_saved_too(tmp_path):
 
 
 def test_a_correct_backend_lasts_until_the_time_is_up(tmp_path):
-    done = command(tmp_path, "fuzz", "--backend", "armnn_py.faults.correct:TreeSum", "--time", "1s")
+    done = command(tmp_path, "fuzz", "--backend", "armnn_py.faults.correct.sums:TreeSum", "--time", "1s")
     assert (done.returncode, "with --seed" in done.stdout) == (0, True)
     assert command(tmp_path, "fuzz", "--backend", "CpuRef", "--time", "soon").returncode == 2

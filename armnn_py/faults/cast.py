@@ -4,7 +4,7 @@ import numpy as np
 
 from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, Array, DataType, bits_of
 from armnn_py.faults.call import Call
-from armnn_py.faults.correct import flushed
+from armnn_py.faults.correct.roundings import flushed
 from armnn_py.faults.fault import Fault
 from armnn_py.layers.cast import CastDescriptor
 

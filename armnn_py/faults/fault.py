@@ -1,4 +1,4 @@
-"""The base of every fault."""
+"""The bases of every fault, and of every correct backend that differs."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -12,11 +12,8 @@ from armnn_py.faults.float32 import Float32Backend
 Condition = Callable[[Call], bool]
 
 
-class Fault(Float32Backend):
-    """Replaces a step of the correct backend on the calls that meet `when`, and is right on all others.
-
-    The docstring says what is wrong. A fault declares no convention.
-    """
+class Variant(Float32Backend):
+    """Replaces a step of the correct backend on the calls that meet `when`, and no step on the others."""
 
     applies: ClassVar[Condition]
 
@@ -29,3 +26,7 @@ class Fault(Float32Backend):
         if type(self).applies(Call.of(descriptor, info)):
             return super().run(descriptor, inputs, info)
         return Float32Backend().run(descriptor, inputs, info)
+
+
+class Fault(Variant):
+    """A variant that is wrong. Its docstring says how. It declares no convention."""

@@ -3,14 +3,15 @@
 It shares no arithmetic with the reference.
 """
 
-from collections.abc import Sequence
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.discovery import modules_in
 from armnn_py.core.factory import ArrayWorkloadFactory
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.faults.call import Call
@@ -49,20 +50,36 @@ def volume(lengths: Sequence[Array]) -> Array:
     return np.asarray(reduce(np.multiply.outer, lengths), np.float32)
 
 
+Kernel = Callable[..., list[Array]]
+_K = TypeVar("_K", bound=Kernel)
+_kernels: dict[type[Descriptor], Kernel] = {}
+
+
+def kernel_for(*descriptors: type[Descriptor]) -> Callable[[_K], _K]:
+    """Marks the function in kernels/ that gives a layer's outputs from the backend, the call and the inputs."""
+
+    def register(function: _K) -> _K:
+        _kernels.update(dict.fromkeys(descriptors, function))
+        return function
+
+    return register
+
+
+@cache
+def all_kernels() -> dict[type[Descriptor], Kernel]:
+    modules_in("armnn_py.faults.kernels")
+    return _kernels
+
+
 class Float32Backend(ArrayWorkloadFactory):
     """Sums one axis at a time, and divides at the end."""
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         with np.errstate(all="ignore"):
-            return [np.asarray(self.compute(Call.of(descriptor, info), inputs[0]))]
+            return list(map(np.asarray, self.compute(Call.of(descriptor, info), *inputs)))
 
-    def compute(self, call: Call, stored: Array) -> Array:
-        if call.casts():
-            return self.cast(call, stored)
-        if not call.pools():
-            return self.encode(self.decode(stored, call.source), call.target)
-        channel_axis = call.pooling.data_layout.channel_axis
-        return np.moveaxis(self.pool(call, np.moveaxis(stored, channel_axis, 1)), 1, channel_axis)
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return all_kernels()[type(call.descriptor)](self, call, *inputs)
 
     def cast(self, call: Call, stored: Array) -> Array:
         source, target = call.source.data_type, call.target.data_type
@@ -103,6 +120,10 @@ class Float32Backend(ArrayWorkloadFactory):
 
     def round_steps(self, steps: Array) -> Array:
         return np.asarray(np.copysign(np.floor(np.abs(steps).astype(np.float64) + 0.5), steps))
+
+    def add_up(self, terms: Array) -> Array:
+        """Along the first axis."""
+        return np.asarray(np.add.reduce(terms, 0, terms.dtype))
 
     def pool(self, call: Call, stored: Array) -> Array:
         """On channels-first data."""

@@ -1,12 +1,10 @@
 """Faults in what pooling computes from a window."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, Array, DataType, bits_of
 from armnn_py.faults.call import Call
-from armnn_py.faults.correct import flushed
+from armnn_py.faults.correct.roundings import flushed
 from armnn_py.faults.fault import Fault
 from armnn_py.faults.float32 import Slide, volume
 from armnn_py.layers.pooling import PaddingMethod, PoolingAlgorithm
@@ -167,7 +165,7 @@ class PoolingIgnoresScale(Fault, when=lambda call: call.pools(types=QUANTIZED_TY
     """Takes the output's scale to be the input's."""
 
     def pool(self, call: Call, stored: Array) -> Array:
-        return super().pool(replace(call, target=replace(call.target, scale=call.source.scale)), stored)
+        return super().pool(call.with_output(0, scale=call.source.scale), stored)
 
 
 class PoolingIgnoresOffset(
@@ -176,7 +174,7 @@ class PoolingIgnoresOffset(
     """Skips requantizing when only the offsets differ."""
 
     def pool(self, call: Call, stored: Array) -> Array:
-        return super().pool(replace(call, target=replace(call.target, offset=call.source.offset)), stored)
+        return super().pool(call.with_output(0, offset=call.source.offset), stored)
 
 
 class PoolingWraps(Fault, when=lambda call: call.pools(types=QUANTIZED_TYPES)):

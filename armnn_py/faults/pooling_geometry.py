@@ -111,9 +111,9 @@ class SwapsStrides(Fault, when=lambda call: call.pools()):
 class IgnoresLayout(Fault, when=lambda call: call.pools() and call.channels_last):
     """Treats channels-last memory as channels-first."""
 
-    def compute(self, call: Call, stored: Array) -> Array:
-        shape = np.moveaxis(stored, -1, 1).shape
-        return self.pool(call, stored.reshape(shape)).reshape(call.target.shape)
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        shape = np.moveaxis(inputs[0], -1, 1).shape
+        return [self.pool(call, inputs[0].reshape(shape)).reshape(call.target.shape)]
 
 
 class LaterBatchesAreStale(Fault, when=lambda call: call.pools()):

@@ -80,19 +80,19 @@ class RequantizeCopies(
 ):
     """Copies when the scales are equal, even if the offsets are not."""
 
-    def compute(self, call: Call, stored: Array) -> Array:
-        return stored.copy()
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return [inputs[0].copy()]
 
 
 class PerAxisUsesFirstScale(Fault, when=lambda call: _per_axis(call)):
     """Every slice gets the first scale."""
 
-    def compute(self, call: Call, stored: Array) -> Array:
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
         source, target = (
             TensorInfo(info.shape, info.data_type, info.scale_array.flat[0], info.offset)
             for info in (call.source, call.target)
         )
-        return super().compute(replace(call, source=source, target=target), stored)
+        return super().compute(Call(call.descriptor, (source,), (target,)), *inputs)
 
 
 class PerAxisAssumesFirstAxis(Fault, when=lambda call: _per_axis(call) and call.dequantizes()):

@@ -8,7 +8,7 @@ from armnn_py.conformance.case import Case
 from armnn_py.conformance.runner import run_case
 from armnn_py.core.conventions import Conventions
 from armnn_py.faults.call import Call
-from armnn_py.faults.fault import Fault
+from armnn_py.faults.fault import Variant
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Score:
     passed_by_zeros: list[str] = field(default_factory=list)
 
 
-def score(faults: Iterable[type[Fault]], cases: Iterable[Case], tolerance: str = "strict") -> Score:
+def score(faults: Iterable[type[Variant]], cases: Iterable[Case], tolerance: str = "strict") -> Score:
     found, backends = Score(), [fault() for fault in faults]
     for case in cases:  # the outer loop, so that the reference runs once for each
         call = Call.of(case.descriptor, case.info)

@@ -1,6 +1,4 @@
-"""Correct backends that differ as real ones do. Every one of them must pass every case."""
-
-from math import prod
+"""Other ways to round and to requantize, each with its convention declared."""
 
 import numpy as np
 
@@ -9,73 +7,16 @@ from armnn_py.core.data_types import QUANTIZED_TYPES, Array, DataType
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.faults.call import Call
-from armnn_py.faults.float32 import Float32Backend, Slide, volume
+from armnn_py.faults.fault import Variant
+from armnn_py.faults.float32 import Slide, volume
 from armnn_py.layers.pooling import PoolingAlgorithm
 
-_MOST_GATHERED = 2**24
+
+def _pools_integers(call: Call) -> bool:
+    return call.pools(PoolingAlgorithm.Max, PoolingAlgorithm.Average, types=QUANTIZED_TYPES)
 
 
-class SequentialSum(Float32Backend):
-    """One running sum over the whole window, as in ArmNN. By axis only where that would take minutes."""
-
-    def total(self, values: Array, slides: list[Slide]) -> Array:
-        if (terms := self.terms(values, slides)) is None:
-            return super().total(values, slides)
-        return self.add_up(terms)
-
-    def terms(self, values: Array, slides: list[Slide]) -> Array | None:
-        """Each window's elements, along a new first axis."""
-        if (
-            prod(values.shape[:2]) * prod(min(each.size, each.extent) * each.positions for each in slides)
-            > _MOST_GATHERED
-        ):
-            return None
-        for slide in reversed(slides):
-            values = slide.gather(values, 0, slide.axis)
-        taps = range(2, values.ndim, 2)
-        values = np.moveaxis(values, taps, range(len(taps)))
-        return values.reshape(-1, *values.shape[len(taps) :])
-
-    def add_up(self, terms: Array) -> Array:
-        return np.asarray(np.add.accumulate(terms, dtype=terms.dtype)[-1])
-
-
-class ReversedSum(SequentialSum):
-    """From the window's last element to its first."""
-
-    def add_up(self, terms: Array) -> Array:
-        return super().add_up(terms[::-1])
-
-
-class TreeSum(SequentialSum):
-    """In pairs, as a GPU reduces."""
-
-    def add_up(self, terms: Array) -> Array:
-        while (half := len(terms) // 2) > 0:
-            terms = np.concatenate([terms[:half] + terms[half : 2 * half], terms[2 * half :]])
-        return np.asarray(terms[0])
-
-
-class Reciprocals(SequentialSum):
-    """Multiplies by a reciprocal wherever it could divide."""
-
-    def mean(self, call: Call, values: Array, slides: list[Slide]) -> Array:
-        return np.asarray(self.total(values, slides) * (1 / self.divisor(call, slides)))
-
-    def to_steps(self, real: Array, info: TensorInfo) -> Array:
-        return np.asarray(real * (1 / info.scale_array))
-
-
-class WeightedTerms(SequentialSum):
-    """An average as a convolution whose weights are 1/K."""
-
-    def mean(self, call: Call, values: Array, slides: list[Slide]) -> Array:
-        if (terms := self.terms(values, slides)) is None:
-            return super().mean(call, values, slides)
-        return self.add_up(terms * (1 / self.divisor(call, slides)))
-
-
-class FoldedOffsets(Float32Backend):
+class FoldedOffsets(Variant, when=_pools_integers):
     """Pools stored values, and requantizes with one multiplier and one constant."""
 
     conventions = Conventions().where(
@@ -83,8 +24,6 @@ class FoldedOffsets(Float32Backend):
     )
 
     def pool(self, call: Call, stored: Array) -> Array:
-        if not call.pools(PoolingAlgorithm.Max, PoolingAlgorithm.Average, types=QUANTIZED_TYPES):
-            return super().pool(call, stored)
         slides, source, target = self.slides(call), call.source, call.target
         if call.pools(PoolingAlgorithm.Max):
             pooled = self.maximum(stored.astype(np.float32), slides)
@@ -97,19 +36,17 @@ class FoldedOffsets(Float32Backend):
         return self.saturate(self.zero_empty_windows(whole - target.offset, slides) + target.offset, target.data_type)
 
 
-class FixedPoint(Float32Backend):
+class FixedPoint(Variant, when=lambda call: _pools_integers(call) or call.quantizes(QUANTIZED_TYPES)):
     """Integer sums, and a 31-bit multiplier followed by a rounding shift."""
 
     conventions = Conventions(fixed_point_requantization=True)
 
-    def compute(self, call: Call, stored: Array) -> Array:
-        if not call.quantizes(QUANTIZED_TYPES):
-            return super().compute(call, stored)
-        return self.requantize(stored.astype(np.int64) - call.source.offset, call, 1)
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        if call.pools():
+            return super().compute(call, *inputs)
+        return [self.requantize(inputs[0].astype(np.int64) - call.source.offset, call, 1)]
 
     def pool(self, call: Call, stored: Array) -> Array:
-        if not call.pools(PoolingAlgorithm.Max, PoolingAlgorithm.Average, types=QUANTIZED_TYPES):
-            return super().pool(call, stored)
         slides, steps = self.slides(call), stored.astype(np.int64) - call.source.offset
         if call.pools(PoolingAlgorithm.Max):
             largest = self.zero_empty_windows(self.maximum(steps.astype(np.float32), slides), slides)
@@ -125,7 +62,7 @@ class FixedPoint(Float32Backend):
         return self.saturate(whole + call.target.offset, call.target.data_type)
 
 
-class TiesToEven(Float32Backend):
+class TiesToEven(Variant, when=lambda call: call.pools() or not call.target.data_type.is_float):
     """ONNX's rounding, with casts that wrap and a maximum that skips NaN."""
 
     conventions = Conventions(
@@ -149,18 +86,7 @@ class TiesToEven(Float32Backend):
         return self.fold(values + 0, slides, np.fmax, -np.inf)
 
 
-class HalfAccumulator(SequentialSum):
-    """Float16 arithmetic throughout, for Float16 tensors."""
-
-    conventions = Conventions().where(data_types=[DataType.Float16], accumulator=DataType.Float16)
-
-    def mean(self, call: Call, values: Array, slides: list[Slide]) -> Array:
-        if call.source.data_type is not DataType.Float16:
-            return super().mean(call, values, slides)
-        return np.asarray(self.total(values.astype(np.float16), slides) / self.divisor(call, slides)).astype(np.float16)
-
-
-class FlushesToZero(Float32Backend):
+class FlushesToZero(Variant, when=lambda call: True):
     """Float32 arithmetic without subnormals."""
 
     conventions = Conventions(flush_subnormals=True)
@@ -174,9 +100,3 @@ class FlushesToZero(Float32Backend):
 
 def flushed(values: Array, smallest: float = 2.0**-126) -> Array:
     return np.where(np.abs(values) < smallest, values * 0, values)
-
-
-CORRECT_BACKENDS = (
-    Float32Backend, SequentialSum, ReversedSum, TreeSum, Reciprocals, WeightedTerms, FoldedOffsets, FixedPoint,
-    TiesToEven, HalfAccumulator, FlushesToZero,
-)  # fmt: skip
