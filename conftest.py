@@ -1,6 +1,7 @@
 from hypothesis import HealthCheck, settings
 
 from armnn_py.core.layer_type import LayerType
+from armnn_py.layer_tests.catalogue import chosen_layers
 
 # For the library's own property tests. Pick the long one with --hypothesis-profile=thorough.
 settings.register_profile(
@@ -8,6 +9,12 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=3000, derandomize=False)
 settings.load_profile("quick")
+
+
+def pytest_generate_tests(metafunc):
+    """A test of the library that takes `each_layer` runs for every layer, or for those of --armnn-layer."""
+    if "each_layer" in metafunc.fixturenames:
+        metafunc.parametrize("each_layer", chosen_layers(metafunc.config.option.armnn_layer))
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from armnn_py.layers.cast import *
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
+    from armnn_py.layers.softmax import *
 
 
 def _layer_names() -> dict[str, Any]:

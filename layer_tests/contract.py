@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.execution import junk, prepare
 from armnn_py.core.data_types import Array, DataType, bits_of
+from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import (
     BackendError,
     InvalidArgumentError,
@@ -18,8 +20,10 @@ from armnn_py.core.errors import (
 from armnn_py.core.factory import WorkloadFactory
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
+from armnn_py.layer_tests.cases import own_invalid_layers
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import aimed
+from armnn_py.layer_tests.invalid import spoilt
 
 # A kernel that gives the wrong shape is for the layer's own cases to report, as is one with wrong values.
 _NOT_THE_CONTRACTS_CONCERN = (UnsupportedLayerError, WrongOutputError)
@@ -72,11 +76,11 @@ def unallocated_handles_are_refused(factory: WorkloadFactory) -> None:
     _must_raise(MemoryValidationError, lambda: handle.write(junk(info, 0)), "writing a handle that is not allocated")
 
 
-def _create(factory: WorkloadFactory, case: Case, info: WorkloadInfo) -> Workload:
+def _create(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> Workload:
     inputs, outputs = (
         tuple(map(factory.create_tensor_handle, infos)) for infos in (info.input_infos, info.output_infos)
     )
-    return factory.create_workload(QueueDescriptor(case.descriptor, inputs, outputs), info)
+    return factory.create_workload(QueueDescriptor(descriptor, inputs, outputs), info)
 
 
 def support_agrees_with_creation(factory: WorkloadFactory, cases: Sequence[Case]) -> None:
@@ -84,7 +88,7 @@ def support_agrees_with_creation(factory: WorkloadFactory, cases: Sequence[Case]
         claimed = bool(factory.is_layer_supported(case.descriptor, case.info))
         created = False
         with suppress(UnsupportedLayerError):
-            _create(factory, case, case.info)
+            _create(factory, case.descriptor, case.info)
             created = True
         deed = "accepts" if created else "refuses"
         _require(claimed == created, f"is_layer_supported says {claimed}, but create_workload {deed}\n{case.name}")
@@ -92,17 +96,20 @@ def support_agrees_with_creation(factory: WorkloadFactory, cases: Sequence[Case]
 
 def invalid_layers_are_refused(factory: WorkloadFactory, cases: Sequence[Case]) -> None:
     case = _first_that_runs(factory, cases)
-    target, *others = case.info.output_infos
-    longer = TensorInfo((*target.shape[:-1], target.shape[-1] + 1), target.data_type)
-    info = WorkloadInfo(case.info.input_infos, (longer, *others))
-    _must_raise(
-        InvalidArgumentError, lambda: _create(factory, case, info), "creating a workload with a wrong output shape"
-    )
+    for layer in spoilt(case):
+        create = partial(_create, factory, layer.descriptor, layer.info)
+        _must_raise(InvalidArgumentError, create, f"creating a workload with a wrong {layer.culprit}")
+    for layer in own_invalid_layers(case.layer_type):
+        with suppress(UnsupportedLayerError):  # the backend may lack this one's type
+            create = partial(_create, factory, layer.descriptor, layer.info)
+            _must_raise(InvalidArgumentError, create, f"creating a workload with a wrong {layer.culprit}")
 
 
 def unallocated_workloads_are_refused(factory: WorkloadFactory, cases: Sequence[Case]) -> None:
     case = _first_that_runs(factory, cases)
-    _must_raise(MemoryValidationError, _create(factory, case, case.info).execute, "executing on unallocated handles")
+    _must_raise(
+        MemoryValidationError, _create(factory, case.descriptor, case.info).execute, "executing on unallocated handles"
+    )
 
 
 def workloads_can_be_reused(factory: WorkloadFactory, cases: Sequence[Case]) -> None:
@@ -112,7 +119,7 @@ def workloads_can_be_reused(factory: WorkloadFactory, cases: Sequence[Case]) -> 
         with suppress(*_NOT_THE_CONTRACTS_CONCERN):
             old, old_queue = prepare(factory, case.descriptor, case.info)
             _execute(old, old_queue, case.inputs)
-            new_inputs = [np.roll(case.inputs[0], 1), *case.inputs[1:]]
+            new_inputs = _rolled(case)
             fresh = _execute(*prepare(factory, case.descriptor, case.info), new_inputs)
             if _passes(factory, case, new_inputs, fresh):
                 reused = _execute(old, old_queue, new_inputs)
@@ -123,6 +130,16 @@ def workloads_can_be_reused(factory: WorkloadFactory, cases: Sequence[Case]) -> 
                 checked += 1
     if not checked:
         raise UnsupportedLayerError("none of the layer's sample cases is supported and right")
+
+
+def _rolled(case: Case) -> list[Array]:
+    """Other valid inputs. Only the first changes, since a workload may take its weights to be constant."""
+    inputs = [np.roll(case.inputs[0], 1), *case.inputs[1:]]
+    try:
+        case.descriptor.validate_values(inputs, case.info)
+    except InvalidArgumentError:  # it is a shape, and no data
+        return list(case.inputs)
+    return inputs
 
 
 def _passes(factory: WorkloadFactory, case: Case, inputs: Sequence[Array], outputs: Sequence[Array]) -> bool:

@@ -47,7 +47,7 @@ def _samples(layer: LayerType) -> list[Case]:
     """The first case of modest size for each kernel, by its types, its algorithm and its layout."""
     samples: dict[object, Case] = {}
     for case in generated_cases(layer):
-        if 8 <= case.info.input_infos[0].num_elements <= 2048:
+        if 8 <= max(case.info.input_infos[0].num_elements, case.info.output_infos[0].num_elements) <= 2048:
             choices = [value for value in vars(case.descriptor).values() if isinstance(value, Enum)]
             samples.setdefault(
                 (*case.info.data_types, *choices[:1], getattr(case.descriptor, "data_layout", None)), case

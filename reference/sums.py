@@ -31,3 +31,17 @@ def holds_exactly(magnitude: Array, conventions: Conventions) -> Array:
 
 def may_overflow(magnitude: Array, conventions: Conventions) -> Array:
     return magnitude > FORMATS[conventions.accumulator].largest
+
+
+def error_of_sum(
+    magnitude: Array, inherited: Array, terms: Array | int, quantum: float, conventions: Conventions
+) -> Array:
+    """For terms that are multiples of `quantum`, and whose own errors add up to `inherited`.
+
+    It is 0 where no partial sum can round, and infinite where one may overflow.
+    """
+    reach, count = magnitude + inherited, np.asarray(terms)
+    error = inherited + rounding_error(reach, count, conventions) + underflow_error(count, conventions) * (reach > 0)
+    is_normal = quantum >= FORMATS[conventions.accumulator].smallest_normal
+    error = np.where(is_normal & (inherited == 0) & holds_exactly(magnitude / quantum, conventions), 0.0, error)
+    return np.where(may_overflow(magnitude + error, conventions), np.inf, error)

@@ -1,8 +1,9 @@
 """The default cases: that they stay the same, that each can fail, and that they cover what they claim to.
 
-After adding cases, run this file as a script to pin them. It never removes a digest.
+After adding cases, run this file as a script, with layer names or none, to pin them. It never removes a digest.
 """
 
+import sys
 import textwrap
 from dataclasses import fields
 from functools import cache
@@ -11,17 +12,15 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import armnn_py as ann
 from armnn_py.conformance.runner import check_stored_outputs
 from armnn_py.layer_tests import default_cases
 from armnn_py.layer_tests.cases import fuzz_targets
-from armnn_py.layers import descriptor_classes
+from armnn_py.layer_tests.catalogue import chosen_layers
 from armnn_py.reference.expectation import is_nan
 
 PINNED = Path(__file__).parent / "case_digests"
-each_layer = pytest.mark.parametrize("layer", descriptor_classes())
 
 
 def digest(case):
@@ -42,23 +41,23 @@ def pinned(layer):
     return set(path.read_text().split()) if path.exists() else set()
 
 
-@each_layer
-def test_released_cases_are_unchanged_and_none_passes_on_zeros(layer):
+def test_released_cases_are_unchanged_and_none_passes_on_zeros(each_layer):
     current, weak = {}, []
-    for case in default_cases(layer):
+    for case in default_cases(each_layer):
         current[digest(case)] = case.name
         if all(each.accepted.contains_zeros for each in case.expectations(ann.Conventions())):
             weak.append(case.name)
         assert case.outputs is None or check_stored_outputs(case).passed
     assert weak == []
-    assert [name for key, name in current.items() if key not in pinned(layer)] == [], "changed, or new and not pinned"
-    assert len(pinned(layer) - current.keys()) == 0, "released cases are gone"
+    assert [name for key, name in current.items() if key not in pinned(each_layer)] == [], (
+        "changed, or new and not pinned"
+    )
+    assert len(pinned(each_layer) - current.keys()) == 0, "released cases are gone"
 
 
-@each_layer
-def test_ids_are_unique_and_every_layer_is_fuzzed(layer):
-    names = [each.name.lower() for each in (*default_cases(layer), *fuzz_targets(layer))]
-    assert len(set(names)) == len(names) > len(default_cases(layer))
+def test_ids_are_unique_and_every_layer_is_fuzzed(each_layer):
+    names = [each.name.lower() for each in (*default_cases(each_layer), *fuzz_targets(each_layer))]
+    assert len(set(names)) == len(names) > len(default_cases(each_layer))
 
 
 def test_every_type_pair_is_converted_and_narrow_sources_exhaustively():
@@ -99,6 +98,6 @@ def test_every_pooling_kernel_meets_every_mode():
 
 if __name__ == "__main__":
     PINNED.mkdir(exist_ok=True)
-    for layer in descriptor_classes():
+    for layer in chosen_layers(sys.argv[1:]):
         digests = sorted(pinned(layer) | set(map(digest, default_cases(layer))))
         (PINNED / f"{layer}.txt").write_text(textwrap.fill(" ".join(digests), 120) + "\n")

@@ -4,26 +4,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, settings
 from support import command, floats, make_case, row_case
 
 import armnn_py as ann
-from armnn_py.faults import all_faults
+from armnn_py.faults import all_faults, correct_variants
 from armnn_py.faults.call import Call
-from armnn_py.faults.correct import CORRECT_BACKENDS
 from armnn_py.faults.float32 import Float32Backend
 from armnn_py.layer_tests import default_cases, strategies
-from armnn_py.layers import descriptor_classes
 
 FAULTS = {fault.backend_id: fault for fault in all_faults()}
+VARIANTS = correct_variants()
 CAST, INF = ann.CastDescriptor(), np.inf
-PARTS = 8
-
-
-@cache
-def calls():
-    return [(Call.of(case.descriptor, case.info), case) for case in default_cases()]
 
 
 def test_the_catalogue_is_large_and_declares_nothing():
@@ -31,14 +23,57 @@ def test_the_catalogue_is_large_and_declares_nothing():
     assert all(fault.conventions == ann.Conventions() and fault.__doc__ for fault in FAULTS.values())
 
 
-@pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_is_caught_and_really_changes_a_result(name):
-    fault = FAULTS[name]()
-    results = (ann.run_case(fault, case) for call, case in calls() if FAULTS[name].applies(call))
-    caught = next(result for result in results if not result.passed)
+@cache
+def calls(*layers):
+    return [(Call.of(case.descriptor, case.info), case) for case in default_cases(*layers)]
+
+
+def catches(fault, cases):
+    """Whether one of the cases fails because of the fault."""
+    results = (ann.run_case(fault(), case) for case in cases)
+    caught = next((result for result in results if not result.passed), None)
+    if caught is None:
+        return False
     sound = ann.run_case(Float32Backend(), caught.case)
     assert sound.passed
-    assert "changed input" in caught.problem or caught.actual_data.tobytes() != sound.actual_data.tobytes()
+    assert caught.problem or as_bytes(caught) != as_bytes(sound)
+    return True
+
+
+def as_bytes(result):
+    return [output.tobytes() for output in result.execution.runs[0]]
+
+
+def test_each_layer_catches_two_faults_and_one_is_on_a_single_path(each_layer):
+    paths = {fault: [case for call, case in calls(each_layer) if fault.applies(call)] for fault in FAULTS.values()}
+    shares = [len(cases) / len(calls(each_layer)) for fault, cases in paths.items() if catches(fault, cases)]
+    assert len(shares) >= 2
+    assert min(shares) <= 1 / 3
+
+
+def test_every_fault_is_caught():
+    missed = [
+        name
+        for name, fault in FAULTS.items()
+        if not catches(fault, (case for call, case in calls() if fault.applies(call)))
+    ]
+    assert missed == []
+
+
+def assert_correct_backends_pass(case):
+    call = Call.of(case.descriptor, case.info)
+    for backend in (Float32Backend, *(variant for variant in VARIANTS if variant.applies(call))):
+        ann.run_case(backend(), case).assert_passed()
+
+
+def test_correct_backends_pass_every_case(each_layer):
+    for case in default_cases(each_layer):
+        assert_correct_backends_pass(case)
+
+
+def test_correct_backends_pass_random_cases(each_layer):
+    fewer = settings(max_examples=settings().max_examples // 3)
+    fewer(given(strategies.cases(each_layer))(assert_correct_backends_pass))()
 
 
 # The inputs on which real backends showed these faults.
@@ -70,20 +105,6 @@ def test_faults_are_the_ones_that_shipped(name, case, right, wrong):
     np.testing.assert_array_equal(result.expected_data.astype(float).ravel(), right)
     np.testing.assert_array_equal(result.actual_data.astype(float).ravel(), wrong)
     assert not result.passed
-
-
-@pytest.mark.parametrize("part", range(PARTS))
-def test_correct_backends_pass_every_case(part):
-    backends = [backend() for backend in CORRECT_BACKENDS]
-    for _, case in calls()[part::PARTS]:
-        for backend in backends:
-            ann.run_case(backend, case).assert_passed()
-
-
-@given(st.one_of(*map(strategies.cases, descriptor_classes())))
-def test_correct_backends_pass_random_cases(case):
-    for backend in CORRECT_BACKENDS:
-        ann.run_case(backend(), case).assert_passed()
 
 
 def test_the_command_scores_case_files_and_flags_weak_cases(tmp_path):

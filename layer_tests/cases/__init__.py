@@ -3,24 +3,27 @@
 An id starts with its layer's name and fixes the case, data included. Ids that were released stay.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
-from hypothesis.strategies import SearchStrategy
+from hypothesis.strategies import SearchStrategy, one_of
 
 from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.layer_type import LayerType
+from armnn_py.layer_tests.invalid import InvalidLayer
 from armnn_py.layers import descriptor_classes
 
 _G = TypeVar("_G", bound=Callable[..., Iterable[Any]])
-_Generators = dict[LayerType, Callable[[Any], Iterable[Any]]]
-_case_generators: _Generators = {}
-_target_generators: _Generators = {}
+_Generators = defaultdict[LayerType, list[Callable[[Any], Iterable[Any]]]]
+_case_generators: _Generators = defaultdict(list)
+_target_generators: _Generators = defaultdict(list)
+_invalid_generators: _Generators = defaultdict(list)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class FuzzTarget:
 
 def _register(generators: _Generators, *descriptors: type[Descriptor]) -> Callable[[_G], _G]:
     def register(generator: _G) -> _G:
-        generators.update({descriptor.layer_type: generator for descriptor in descriptors})
+        for descriptor in descriptors:
+            generators[descriptor.layer_type].append(generator)
         return generator
 
     return register
@@ -54,16 +58,37 @@ def fuzz_targets_for(*descriptors: type[Descriptor]) -> Callable[[_G], _G]:
     return _register(_target_generators, *descriptors)
 
 
+def invalid_layers_for(*descriptors: type[Descriptor]) -> Callable[[_G], _G]:
+    """Marks the function that yields what a layer must refuse, given its descriptor class."""
+    return _register(_invalid_generators, *descriptors)
+
+
+def _generated(generators: _Generators, layer: LayerType) -> list[Any]:
+    _import_families()
+    return [each for generator in generators[layer] for each in generator(descriptor_classes()[layer])]
+
+
+@cache
+def _import_families() -> None:
+    modules_in(__name__)
+
+
 @cache
 def generated_cases(layer: LayerType) -> tuple[Case, ...]:
     """No tensor is built until a case runs."""
-    modules_in(__name__)
-    return tuple({case.name: case for case in _case_generators[layer](descriptor_classes()[layer])}.values())
+    return tuple({case.name: case for case in _generated(_case_generators, layer)}.values())
 
 
 def fuzz_targets(layer: LayerType) -> list[FuzzTarget]:
-    modules_in(__name__)
-    return list(_target_generators[layer](descriptor_classes()[layer]))
+    """The families that offer a target of the same name share it."""
+    by_name = defaultdict(list)
+    for target in _generated(_target_generators, layer):
+        by_name[target.name].append(target)
+    return [replace(group[0], strategy=one_of([each.strategy for each in group])) for group in by_name.values()]
+
+
+def own_invalid_layers(layer: LayerType) -> list[InvalidLayer]:
+    return _generated(_invalid_generators, layer)
 
 
 def dims(shape: Shape) -> str:

@@ -11,12 +11,13 @@ from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
-from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for
+from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for, invalid_layers_for
 from armnn_py.layer_tests.cases.elementwise import LARGE, LENGTHS, LONGEST_TAILS, RANKS, SHORT
 from armnn_py.layer_tests.data.drawn import hard_values
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import AIMS, aimed, every_tie, every_value, nearest
 from armnn_py.layer_tests.data.quantizations import quantized
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.cast import CASTS, CastDescriptor
 
 
@@ -24,7 +25,10 @@ from armnn_py.layers.cast import CASTS, CastDescriptor
 def cast_cases(descriptor_class: type[Descriptor]) -> Iterator[Case]:
     for source, target in product(descriptor_class.input_types, descriptor_class.output_types):
         yield from _pair(descriptor_class(), source, target)
-        if descriptor_class is CastDescriptor and target.is_float:
+        if descriptor_class is not CastDescriptor:  # they get the most tuned kernels: one whole vector, and one more
+            for aim, length in product(_aims(source, target), (16, 17)):
+                yield _case(descriptor_class(), source, target, (length,), aim)
+        elif target.is_float:
             for aim, length in (("edges", SHORT), ("overflowing", SHORT), ("mixed", 4095)):
                 yield _case(CastDescriptor(saturate=True), source, target, (length,), aim, "saturate")
 
@@ -91,3 +95,11 @@ def _drawn_case(
     descriptor = CastDescriptor(saturate=True) if saturate else descriptor_class()
     info = WorkloadInfo((TensorInfo(values.shape, source),), (TensorInfo(values.shape, target),))
     return Case(name, descriptor, info, [values])
+
+
+@invalid_layers_for(*CASTS)
+def invalid_casts(descriptor_class: type[Descriptor]) -> Iterator[InvalidLayer]:
+    source, target = (next(iter(types)) for types in (descriptor_class.input_types, descriptor_class.output_types))
+    yield invalid("outputs[0].shape", descriptor_class(), [TensorInfo((2, 3), source)], [TensorInfo((3, 2), target)])
+    if descriptor_class is not CastDescriptor:
+        yield invalid("inputs[0].data_type", descriptor_class(), *[[TensorInfo((4,), target)]] * 2)

@@ -7,21 +7,23 @@ as evenly as can be, and their pairings differ from one kernel to the next.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
 from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import Array, DataLayout, DataType
-from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for, invalid_layers_for
 from armnn_py.layer_tests.cases.pooling_geometry import Axis, Geometry, families
 from armnn_py.layer_tests.data.drawn import quantized_pairs, seeds
 from armnn_py.layer_tests.data.entropy import Dealer
 from armnn_py.layer_tests.data.patchwork import patchwork
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.pooling import (
     OutputShapeRounding,
     PaddingMethod,
@@ -161,3 +163,15 @@ def _drawn_case(
     recipe = draw(st.sampled_from(_FLOAT_RECIPES if data_type.is_float else _QUANTIZED_RECIPES))
     values = patchwork(draw(seeds), source, layout, window, recipe, _POWERS[pool_type])
     return Case(name, descriptor, WorkloadInfo((source,), (target,)), [values])
+
+
+@invalid_layers_for(Pooling2dDescriptor, Pooling3dDescriptor)
+def invalid_pooling(descriptor_class: type[PoolingDescriptor]) -> Iterator[InvalidLayer]:
+    ones = (1,) * len(descriptor_class.axis_fields)
+    valid, shape = descriptor_class.from_axes(ones, ones), (2,) * (len(ones) + 2)
+    foreign = next(layout for layout in DataLayout if layout not in descriptor_class.layouts)
+    mistakes: dict[str, Any] = {"stride_x": 0, "pool_width": 3, "pool_height": 0, "pad_top": -1, "data_layout": foreign}
+    for name, value in mistakes.items():
+        yield invalid(name, replace(valid, **{name: value}), [shape], [shape])
+    yield invalid("rank", valid, [shape[1:]], [shape[1:]])
+    yield invalid("outputs[0].data_type", valid, [shape], [TensorInfo(shape, DataType.Float16)])

@@ -9,13 +9,14 @@ from armnn_py.conformance.case import Case
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
-from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for
+from armnn_py.layer_tests.cases import FuzzTarget, cases_for, dims, fuzz_targets_for, invalid_layers_for
 from armnn_py.layer_tests.cases.elementwise import LARGE, LENGTHS, LONGEST_TAILS, RANKS, SHORT
 from armnn_py.layer_tests.data.drawn import quantized_pairs, seeds
 from armnn_py.layer_tests.data.entropy import Dealer, Entropy
 from armnn_py.layer_tests.data.hard_values import every_value
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
 from armnn_py.layer_tests.data.steps import STEP_AIMS, values_in_steps, without_nan
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 _PER_AXIS_SHAPES: tuple[Shape, ...] = ((19,), (4, 4), (3, 17, 5), (8, 3, 3, 16), (2, 3, 2, 5, 4))
@@ -95,3 +96,9 @@ def _drawn_case(draw: st.DrawFn, name: str, descriptor: Descriptor, source: Data
             infos[index] = TensorInfo(shape, info.data_type, scales=tuple(scales), quantization_dim=axis)
     values = values_in_steps(Entropy(draw(seeds)), infos[0], infos[1], draw(st.sampled_from(["mixed", *STEP_AIMS])))
     return Case(name, descriptor, WorkloadInfo((infos[0],), (infos[1],)), [values])
+
+
+@invalid_layers_for(QuantizeDescriptor, DequantizeDescriptor)
+def invalid_quantize(descriptor_class: type[Descriptor]) -> Iterator[InvalidLayer]:
+    target = TensorInfo((4,), next(iter(descriptor_class.output_types)))
+    yield invalid("inputs[0].data_type", descriptor_class(), [TensorInfo((4,), DataType.Signed32)], [target])

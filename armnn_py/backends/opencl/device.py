@@ -15,7 +15,7 @@ from armnn_py.core.tensor_info import TensorInfo
 
 # PoCL compiles a kernel again for every work-group size, so there is one, and kernels guard their bounds.
 GROUP_SIZE = 64
-_SCALARS = {int: np.int64, float: np.float32, DataType: np.int32}
+_SCALARS = {int: np.int64, bool: np.int64, float: np.float32, DataType: np.int32}
 
 
 class Device:
@@ -36,11 +36,14 @@ class Device:
         return cl.Buffer(self.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
 
     def launch(self, file: str, name: str, work_items: int, *arguments: Any) -> None:
-        """Enqueue a kernel. An int is passed as `long`, a float as `float`, a DataType as its `int`."""
+        """Enqueue a kernel. An int or a bool is passed as `long`, a float as `float`, a DataType as its `int`,
+        a tuple of up to 8 ints as `long8`, and a tensor handle as the parameters of `INPUT` or `OUTPUT` in types.cl.
+        """
+        flat = [part for each in arguments for part in _parameters(each)]
         if (file, name) not in self._kernels:
             self._kernels[file, name] = cl.Kernel(self._program(file), name)
-            self._kernels[file, name].set_scalar_arg_dtypes([_SCALARS.get(type(each)) for each in arguments])
-        values = [each.number if type(each) is DataType else each for each in arguments]
+            self._kernels[file, name].set_scalar_arg_dtypes([_SCALARS.get(type(each)) for each in flat])
+        values = [each.number if type(each) is DataType else each for each in flat]
         groups = -(-work_items // GROUP_SIZE)
         self._kernels[file, name](self.queue, (groups * GROUP_SIZE,), (GROUP_SIZE,), *values)
 
@@ -51,6 +54,14 @@ class Device:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):  # drivers chatter
                 self._programs[file] = cl.Program(self.context, source).build(self._options)
         return self._programs[file]
+
+
+def _parameters(argument: Any) -> tuple[Any, ...]:
+    if isinstance(argument, TensorHandle):
+        return argument.buffer, argument.info.data_type, argument.info.offset, argument.info.scale
+    if isinstance(argument, tuple):
+        return (np.array([*argument, *[0] * (8 - len(argument))], np.int64),)
+    return (argument,)
 
 
 class DeviceTensorHandle(TensorHandle):

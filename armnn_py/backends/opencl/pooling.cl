@@ -29,9 +29,8 @@ Span span_of(long8 fields, long *index) {
 
 // Pools [outer, depth, height, width, inner]. The last pass, which has a `finish` operation,
 // divides and stores; the others leave floats.
-kernel void pool(global const void *source, int source_type, long source_offset, float source_scale,
-                 global void *target, int target_type, long target_offset, float target_scale,
-                 long8 depth, long8 height, long8 width, long inner, long count, long operation, long finish) {
+kernel void pool(INPUT(source), OUTPUT(target), long8 depth, long8 height, long8 width,
+                 long inner, long count, long operation, long finish) {
     long index = get_global_id(0);
     if (index >= count) return;
     long outer = index / inner, channel = index % inner;
@@ -57,5 +56,5 @@ kernel void pool(global const void *source, int source_type, long source_offset,
     else if (finish == SUM) result /= divisor;
     else if (finish == SUM_OF_SQUARES) result = sqrt(result / divisor);
     if (!is_float_type(target_type)) result *= source_scale;
-    store_real(target, index, target_type, target_scale, target_offset, result);
+    STORE(target, index, result);
 }

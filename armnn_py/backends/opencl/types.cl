@@ -65,3 +65,24 @@ void store_real(global void *data, size_t index, int type, float scale, long off
         store_integer(data, index, type, (int)steps + offset);
     }
 }
+
+float load_real(global const void *data, size_t index, int type, float scale, long offset) {
+    float steps = load_steps(data, index, type, offset);
+    return is_float_type(type) ? steps : steps * scale;
+}
+
+// The parameters that the host passes for one tensor handle, and the real numbers in that tensor.
+#define INPUT(name) global const void *name, int name##_type, long name##_offset, float name##_scale
+#define OUTPUT(name) global void *name, int name##_type, long name##_offset, float name##_scale
+#define LOAD(name, index) load_real(name, index, name##_type, name##_scale, name##_offset)
+#define STORE(name, index, value) store_real(name, index, name##_type, name##_scale, name##_offset, value)
+
+// Moves one element bit for bit, whatever its type.
+void copy_element(global void *target, size_t to, global const void *source, size_t from, long item_size) {
+    switch (item_size) {
+        case 1: ((global uchar *)target)[to] = ((global const uchar *)source)[from]; break;
+        case 2: ((global ushort *)target)[to] = ((global const ushort *)source)[from]; break;
+        case 4: ((global uint *)target)[to] = ((global const uint *)source)[from]; break;
+        default: ((global ulong *)target)[to] = ((global const ulong *)source)[from];
+    }
+}

@@ -1,0 +1,226 @@
+"""Arithmetic that carries, beside each real result, how far a correct backend may be from it.
+
+A layer is written as its formula, `(x - mean) / (variance + eps).sqrt()`, and its bound follows from its steps.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import prod
+from typing import TypeAlias
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.reference import sums
+from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
+from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.rounding import FLOAT32, FORMATS, FloatFormat, is_power_of_two
+
+Error: TypeAlias = Array | float
+Operand: TypeAlias = "Estimate | Array | float"
+
+
+class Estimate:
+    """The error is 0 where no step so far can round, and infinite where anything may come out.
+
+    It is worked out only when asked for, since running a layer needs just the value.
+    """
+
+    __array_ufunc__ = None  # so that `array * estimate` comes here
+
+    def __init__(
+        self, value: Array | float, conventions: Conventions, carried: Callable[[], Error] = float, rounds: bool = False
+    ) -> None:
+        """`carried` gives the error of the last step's result. If it `rounds`, that rounding comes on top."""
+        self.value: Array = np.asarray(value, np.float64)
+        self.conventions = conventions
+        self.format = FORMATS[conventions.accumulator]
+        self._find_carried, self._rounds = carried, rounds
+
+    @classmethod
+    def of(cls, stored: Array, info: TensorInfo, conventions: Conventions) -> "Estimate":
+        """An input's real values."""
+        real = decode(stored, info)
+
+        def carried() -> Error:
+            if info.data_type.is_quantized:
+                found = decoding_bound(info)
+                return np.where(found.exact, 0.0, found.error)
+            if conventions.flush_subnormals and info.data_type.is_float:
+                return np.where(np.abs(real) < FORMATS[info.data_type].smallest_normal, np.abs(real), 0.0)
+            return 0.0
+
+        return cls(real, conventions, carried, rounds=not info.data_type.is_float)
+
+    def stored_in(self, info: TensorInfo, integer_step: Array | float | None = None) -> Expectation:
+        """As a float or quantized output. See Bound for `integer_step`."""
+
+        def bound() -> Bound:
+            if info.data_type is not self.conventions.accumulator:
+                error = self._rounded_in(self.format)
+            else:  # storing it is the last rounding, though perhaps by way of Float32
+                error = self._carried if info.data_type is DataType.Float32 else self._rounded_in(FLOAT32)
+            known = np.isfinite(error)
+            return Bound(np.where(known, error, 0.0), error == 0, ~known, integer_step=integer_step)
+
+        return encode(self.value, info, self.conventions, bound)
+
+    @cached_property
+    def _carried(self) -> Array:
+        return np.broadcast_to(np.nan_to_num(self._find_carried(), nan=np.inf, posinf=np.inf), self.value.shape)
+
+    def _rounded_in(self, form: FloatFormat) -> Array:
+        if not self._rounds:
+            return self._carried
+        size = self.size + self._carried
+        exact = (self._carried == 0) & (size % form.ulp(size) == 0)
+        rounding = form.ulp(size) / 2
+        if self.conventions.flush_subnormals:
+            tiny = (size > 0) & (self.size - self._carried < form.smallest_normal)
+            exact, rounding = exact & ~tiny, np.where(tiny, form.smallest_normal, rounding)
+        return np.asarray(self._carried + np.where(exact, 0.0, rounding))
+
+    @cached_property
+    def error(self) -> Array:
+        """As a later step meets it: rounded, and perhaps overflowed."""
+        error = self._rounded_in(self.format)
+        return np.where(self.size + error > self.format.largest, np.inf, error)
+
+    @cached_property
+    def size(self) -> Array:
+        """The magnitude. It is 0 for an infinity or a NaN, which decides a result whatever the rest rounds to."""
+        return np.where(np.isfinite(self.value), np.abs(self.value), 0.0)
+
+    def derive(self, value: Array, carried: Callable[[], Error], rounds: bool = False) -> "Estimate":
+        return Estimate(value, self.conventions, carried, rounds)
+
+    def lift(self, other: Operand) -> "Estimate":
+        """A plain number is a float32 constant, which a narrower accumulator must round."""
+        return other if isinstance(other, Estimate) else Estimate(other, self.conventions, rounds=True)
+
+    def moved(self, move: Callable[[Array], Array]) -> "Estimate":
+        """Through a function that only rearranges or selects elements, or pads them with 0."""
+        return self.derive(move(self.value), lambda: move(self._carried), self._rounds)
+
+    def or_as(self, other: "Estimate") -> "Estimate":
+        """For a result that correct kernels compute by either of two formulas."""
+        return self.derive(self.value, lambda: np.maximum(self.error, other.error))
+
+    def __neg__(self) -> "Estimate":
+        return self.derive(-self.value, lambda: self._carried, self._rounds)
+
+    def __add__(self, other: Operand) -> "Estimate":
+        term = self.lift(other)
+        total = self.value + term.value
+
+        def carried() -> Error:
+            # Where float64 itself has lost the smaller term, the sum only looks exact.
+            lost = np.abs(total - self.value - term.value) + np.abs(total - term.value - self.value)
+            return np.asarray(self.error + term.error + np.where(np.isfinite(lost), lost, 0.0))
+
+        return self.derive(total, carried, rounds=True)
+
+    def __sub__(self, other: Operand) -> "Estimate":
+        return self + -self.lift(other)
+
+    def __rsub__(self, other: Operand) -> "Estimate":
+        return -self + other
+
+    def __mul__(self, other: Operand) -> "Estimate":
+        factor = self.lift(other)
+
+        def carried() -> Error:
+            error = self.size * factor.error + factor.size * self.error + self.error * factor.error
+            return np.where(_sign_decides(self, factor) | _sign_decides(factor, self), np.inf, error)
+
+        return self.derive(self.value * factor.value, carried, rounds=True)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __truediv__(self, other: Operand) -> "Estimate":
+        divisor = self.lift(other)
+        quotient = self.value / divisor.value
+
+        def carried() -> Error:
+            size = np.where(np.isfinite(quotient), np.abs(quotient), 0.0)
+            spread = self.error + size * divisor.error
+            error = np.where(spread > 0, spread / (np.abs(divisor.value) - divisor.error), 0.0)
+            exact = (spread == 0) & is_power_of_two(divisor.size) & (size % self.format.ulp(size) == 0)
+            exact &= (size >= self.format.smallest_normal) & (1 / divisor.size >= self.format.smallest_normal)
+            error += np.where(exact | (size + error == 0), 0.0, sums.DIVIDE_ULPS * self.format.ulp(size + error))
+            unknown = _may_be_zero(divisor) | ((divisor.value == 0) & _may_be_zero(self))
+            return np.where(unknown, np.inf, np.where(np.isnan(quotient) & np.isfinite(spread), 0.0, error))
+
+        return self.derive(quotient, carried, rounds=self.conventions.flush_subnormals)
+
+    def __rtruediv__(self, other: Operand) -> "Estimate":
+        return self.lift(other) / self
+
+    def sqrt(self) -> "Estimate":
+        """An error that reaches below 0 is taken to stop there, as that of a sum of squares does."""
+        return self.through(np.sqrt, lambda _, root: sums.SQRT_ULPS * self.format.ulp(root) * (root > 0), lowest=0.0)
+
+    def through(
+        self, function: Callable[[Array], Array], allowance: Callable[[Array, Array], Error], lowest: float = -np.inf
+    ) -> "Estimate":
+        """A monotonic function, defined from `lowest` on. `allowance(|x|, |result|)` is its own error."""
+        result = np.asarray(function(self.value))
+
+        def carried() -> Error:
+            ends = np.maximum(self.value - self.error, np.minimum(self.value, lowest)), self.value + self.error
+            spread = np.fmax(*(np.where(end == result, 0.0, np.abs(end - result)) for end in map(function, ends)))
+            own = allowance(self.size + self.error, np.abs(result) + spread)
+            settled = ~np.isfinite(result) & (np.isnan(spread) | (spread == 0))
+            return np.where(np.isinf(self.error), np.inf, np.where(settled, 0.0, spread + own))
+
+        return self.derive(result, carried)
+
+    def clip(self, low: float, high: float) -> "Estimate":
+        """The minimum is taken last, so `high` wins over a greater `low`. NaN stays NaN."""
+        return self.through(lambda x: np.minimum(np.maximum(x, low), high), lambda *_: 0.0)
+
+    def sum(self, axes: tuple[int, ...]) -> "Estimate":
+        """In any order. The axes stay, with extent 1."""
+        return self.summed_by(lambda x: x.sum(axes, keepdims=True), prod(self.value.shape[axis] for axis in axes))
+
+    def summed_by(self, add_up: Callable[[Array], Array], terms: Array | int) -> "Estimate":
+        """Through a function whose every result is a sum of up to `terms` of these elements."""
+
+        def carried() -> Error:
+            return sums.error_of_sum(add_up(self.size), add_up(self.error), terms, self.quantum, self.conventions)
+
+        return self.derive(add_up(self.value), carried)
+
+    def dot(
+        self, other: "Estimate", product: Callable[[Array, Array], Array], terms: int, bias: "Estimate | None" = None
+    ) -> "Estimate":
+        """Through a function such as `np.matmul`, whose every result is a sum of `terms` products."""
+        start = self.lift(0.0) if bias is None else bias
+
+        def carried() -> Error:
+            inherited = start.error
+            if self.error.any() or other.error.any():
+                inherited = inherited + product(self.error, other.size + other.error) + product(self.size, other.error)
+            magnitude, quantum = product(self.size, other.size) + start.size, self.quantum * other.quantum
+            count = terms + (bias is not None)
+            return sums.error_of_sum(magnitude, inherited, count, min(quantum, start.quantum), self.conventions)
+
+        return self.derive(product(self.value, other.value) + start.value, carried)
+
+    @cached_property
+    def quantum(self) -> float:
+        """The largest power of two of which every element is a multiple."""
+        fraction, exponent = np.frexp(self.size[self.size > 0])
+        digits = np.ldexp(fraction, 53).astype(np.int64)
+        return float(np.ldexp(digits & -digits, exponent - 53).min(initial=2.0**500))
+
+
+def _may_be_zero(number: Estimate) -> Array:
+    return np.asarray((number.error > 0) & (number.error >= np.abs(number.value)))
+
+
+def _sign_decides(factor: Estimate, other: Estimate) -> Array:
+    """Infinity times something that may be 0 can be either infinity, or NaN."""
+    return np.asarray(np.isinf(other.value) & _may_be_zero(factor))
