@@ -15,7 +15,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["acceptance.md", "backends.md", "semantics.md"])
+@pytest.mark.parametrize("page", ["acceptance.md", "backends.md", "semantics.md", "workload-utils.md"])
 def test_python_runs(page):
     assert blocks(page, "python")
     for block in blocks(page, "python"):
