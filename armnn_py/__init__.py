@@ -51,10 +51,16 @@ if TYPE_CHECKING:
     from armnn_py.core.layer_type import LayerType
     from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
     from armnn_py.core.workload import QueueDescriptor, Workload
+    from armnn_py.layers.blocks import *
     from armnn_py.layers.cast import *
+    from armnn_py.layers.joining import *
+    from armnn_py.layers.padding import *
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
+    from armnn_py.layers.slicing import *
     from armnn_py.layers.softmax import *
+    from armnn_py.layers.tiling import *
+    from armnn_py.layers.transpose import *
 
 
 def _layer_names() -> dict[str, Any]:
