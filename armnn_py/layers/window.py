@@ -19,11 +19,20 @@ class Window(NamedTuple):
     pad_after: int
     positions: int
     """The extent of the output."""
+    dilation: int = 1
+    """The distance between taps."""
+
+    def tap(self, index: int) -> tuple[slice, slice]:
+        """The positions at which this tap lies on a real element, and those elements."""
+        start = index * self.dilation - self.pad_before
+        first = max(-(start // self.stride), 0)
+        stop = max(min(-((start - self.extent) // self.stride), self.positions), first)
+        return slice(first, stop), slice(start + first * self.stride, start + stop * self.stride, self.stride)
 
     def padded_spans(self) -> tuple[Array, Array]:
         """Where each position begins and ends, in input indices: padding included, any overhang not."""
         begin = np.arange(self.positions) * self.stride - self.pad_before
-        return begin, np.minimum(begin + self.size, self.extent + self.pad_after)
+        return begin, np.minimum(begin + (self.size - 1) * self.dilation + 1, self.extent + self.pad_after)
 
     def spans(self) -> tuple[Array, Array]:
         """Where the real elements under each position begin and end."""

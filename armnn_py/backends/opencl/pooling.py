@@ -37,7 +37,7 @@ def pooling(
     loaded = (source.buffer, source.info.data_type, source.info.offset, source.info.scale)
 
     def launch(over: Sequence[Window], is_pooled: bool, stored: tuple[Any, ...], finish: int) -> None:
-        axes = [np.array([*window[1:], is_pooled, counts_padding], np.int64) for window in over]
+        axes = [np.array([*window[1:7], is_pooled, counts_padding], np.int64) for window in over]
         count, inner = prod(shape), prod(shape[over[-1].axis + 1 :])
         geometry = (*[_NO_AXIS, _NO_AXIS, *axes][-3:], inner, count)
         device.launch("pooling", "pool", count, *loaded, *stored, *geometry, operation, finish)
