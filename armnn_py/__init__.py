@@ -55,6 +55,8 @@ if TYPE_CHECKING:
     from armnn_py.layers.cast import *
     from armnn_py.layers.joining import *
     from armnn_py.layers.padding import *
+    from armnn_py.layers.convolution import *
+    from armnn_py.layers.matmul import *
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
     from armnn_py.layers.slicing import *
