@@ -1,0 +1,31 @@
+"""What the adapters of other runtimes share: a table with a translation for each layer that the runtime has."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import WorkloadInfo
+
+_T = TypeVar("_T", bound=Callable[..., Any])
+
+
+class Translations(dict[LayerType, Callable[..., Any]]):
+    def of(self, *descriptors: type[Descriptor]) -> Callable[[_T], _T]:
+        """Marks the function that translates these layers. It raises UnsupportedLayerError for a form it cannot."""
+
+        def register(function: _T) -> _T:
+            self.update({descriptor.layer_type: function for descriptor in descriptors})
+            return function
+
+        return register
+
+
+class Adapter(ArrayWorkloadFactory):
+    translations: ClassVar[Translations]
+
+    def is_layer_supported(self, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
+        if descriptor.layer_type not in self.translations:
+            return LayerSupport(False, f"there is no translation of {descriptor.layer_type}")
+        return super().is_layer_supported(descriptor, info)
