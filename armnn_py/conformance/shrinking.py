@@ -1,10 +1,11 @@
 """Reduces a failing case to a minimal one. It knows no layer: what validation refuses is simply not tried."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
-from enum import Enum
 from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from armnn_py.reference.rounding import to_float, to_float64
 
 Candidate = Callable[[], Case]
 _SIMPLIFY_UP_TO = 64
+_MOST_PAIRED = 5
 
 
 def kind_of_failure(factory: WorkloadFactory, case: Case, tolerance: str) -> str | None:
@@ -38,10 +40,12 @@ def shrink(factory: WorkloadFactory, case: Case, tolerance: str = "strict", seco
 
     def still_fails(candidate: Candidate) -> Case | None:
         try:
+            if time.monotonic() > deadline:
+                return None
             made = candidate()
         except InvalidArgumentError:
             return None
-        return made if time.monotonic() < deadline and kind_of_failure(factory, made, tolerance) == kind else None
+        return made if kind_of_failure(factory, made, tolerance) == kind else None
 
     case = replace(case, data=case.inputs, outputs=None)
     before = None
@@ -76,49 +80,60 @@ def _settings(case: Case) -> dict[str, Any]:
 
 
 def _crops(case: Case) -> Iterator[Candidate]:
-    source, array = case.info.input_infos[0], case.inputs[0]
-    if array.ndim > 1:
-        yield partial(_with_first_input, case, array.ravel())
-    for axis, extent in enumerate(source.shape):
+    if case.inputs[0].ndim > 1:
+        yield partial(_with_input, case, 0, case.inputs[0].ravel())
+    places = defaultdict(list)
+    for index, array in enumerate(case.inputs):
+        for axis, extent in enumerate(array.shape):
+            places[extent].append((index, axis))
+    for extent, alike in places.items():
+        # Axes of one extent may have to shrink together, as the channels of an input and of its weights do.
+        groups = [*combinations(alike, 1), *combinations(alike[:_MOST_PAIRED], 2), *[tuple(alike)] * (len(alike) > 2)]
+        # So may a field, as a window that is as large as the input.
+        names = [name for name, value in _settings(case).items() if type(value) is int and value == extent]
         halvings = {extent >> shift for shift in range(1, extent.bit_length())}
         for cut in sorted(halvings.union(range(1, min(extent, 5))), reverse=True):
-            for kept in (slice(0, extent - cut), slice(cut, extent)):
-                yield partial(_cropped, case, axis, kept, {})
-                # A window as large as the input must shrink with it.
-                for name in (name for name, value in _settings(case).items() if value == extent):
-                    yield partial(_cropped, case, axis, kept, {name: extent - cut})
+            for group, kept in product(groups, (slice(0, extent - cut), slice(cut, extent))):
+                for changes in ({}, *({name: extent - cut} for name in names)):
+                    yield partial(_cropped, case, group, kept, changes)
 
 
-def _cropped(case: Case, axis: int, kept: slice, changes: dict[str, int]) -> Case:
-    def cropped(info: TensorInfo) -> TensorInfo:
-        if not info.scales or info.quantization_dim != axis:
-            return info
-        scales = info.scales[kept]
-        return replace(info, shape=(*info.shape[:axis], len(scales), *info.shape[axis + 1 :]), scales=scales)
+def _cropped(case: Case, places: Sequence[tuple[int, int]], kept: slice, changes: dict[str, int]) -> Case:
+    def cropped(info: TensorInfo, axis: int) -> TensorInfo:
+        shape = (*info.shape[:axis], len(range(info.shape[axis])[kept]), *info.shape[axis + 1 :])
+        scales = info.scales[kept] if info.scales and info.quantization_dim == axis else info.scales
+        return replace(info, shape=shape, scales=scales)
 
-    array = case.inputs[0][(slice(None),) * axis + (kept,)]
-    first = replace(cropped(case.info.input_infos[0]), shape=array.shape), array
-    others = zip(case.info.input_infos[1:], case.inputs[1:], strict=True)
-    return _rebuilt(
-        case, replace(case.descriptor, **changes), [first, *others], list(map(cropped, case.info.output_infos))
-    )
+    inputs, outputs = list(zip(case.info.input_infos, case.inputs, strict=True)), case.info.output_infos
+    for index, axis in places:
+        info, array = inputs[index]
+        inputs[index] = cropped(info, axis), array[(slice(None),) * axis + (kept,)]
+        outputs = tuple(cropped(each, axis) if each.quantization_dim == axis else each for each in outputs)
+    return _rebuilt(case, replace(case.descriptor, **changes), inputs, outputs)
 
 
-def _with_first_input(case: Case, array: Array) -> Case:
-    others = zip(case.info.input_infos[1:], case.inputs[1:], strict=True)
-    return _rebuilt(case, inputs=[(replace(case.info.input_infos[0], shape=array.shape), array), *others])
+def _with_input(case: Case, index: int, array: Array) -> Case:
+    inputs = list(zip(case.info.input_infos, case.inputs, strict=True))
+    inputs[index] = replace(inputs[index][0], shape=array.shape), array
+    return _rebuilt(case, inputs=inputs)
 
 
 def _simpler_descriptors(case: Case) -> Iterator[Candidate]:
     for field in fields(case.descriptor):
-        value = getattr(case.descriptor, field.name)
-        simpler: list[Any]
-        if isinstance(value, Enum | bool):
-            simpler = [field.default] * (value != field.default)
-        else:
-            simpler = sorted({0, 1, value // 2, value - 1} - {value}) if isinstance(value, int) and value > 0 else []
-        for each in simpler:
+        for each in _simpler_settings(getattr(case.descriptor, field.name), field.default):
             yield partial(_rebuilt, case, replace(case.descriptor, **{field.name: each}))
+
+
+def _simpler_settings(value: Any, default: Any) -> list[Any]:
+    if isinstance(value, tuple):
+        return [
+            (*value[:index], simpler, *value[index + 1 :])
+            for index, item in enumerate(value)
+            for simpler in _simpler_settings(item, item)
+        ]
+    if type(value) is int:
+        return sorted({0, 1, value // 2, value - 1} - {value}) if value > 0 else []
+    return [default] * (value != default)
 
 
 def _simpler_quantizations(case: Case) -> Iterator[Candidate]:
@@ -133,13 +148,18 @@ def _simpler_quantizations(case: Case) -> Iterator[Candidate]:
 
 
 def _simpler_values(case: Case) -> Iterator[Candidate]:
+    for position in range(len(case.inputs)):
+        yield from _simpler_input(case, position)
+
+
+def _simpler_input(case: Case, position: int) -> Iterator[Candidate]:
     """Zeros over ever shorter runs, and then single small whole numbers."""
-    data_type, flat = case.info.input_infos[0].data_type, case.inputs[0].ravel()
+    data_type, flat = case.info.input_infos[position].data_type, case.inputs[position].ravel()
 
     def with_values(where: slice, value: Any) -> Case:
         changed = flat.copy()
         changed[where] = value
-        return _with_first_input(case, changed.reshape(case.inputs[0].shape))
+        return _with_input(case, position, changed.reshape(case.inputs[position].shape))
 
     length = len(flat)
     while length * _SIMPLIFY_UP_TO >= len(flat) and length:

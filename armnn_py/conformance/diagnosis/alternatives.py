@@ -1,6 +1,6 @@
 """Looks for another question to which the backend's output is the right answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
 from typing import Any
@@ -11,7 +11,7 @@ from armnn_py.conformance.case import Case
 from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, Evidence, Finding
 from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.core.conventions import DEFAULTS, Conventions, as_arguments
-from armnn_py.core.data_types import FLOAT_TYPES
+from armnn_py.core.data_types import FLOAT_TYPES, Array
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.reference import evaluate
 
@@ -20,12 +20,12 @@ def other_layers(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
     for cause, case in hints.lookalikes():
         try:
             case.descriptor.validate(case.info)
-            case.descriptor.validate_values(evidence.case.inputs, case.info)
+            # Cases that differ only in descriptor or quantization share the data, which is dear to make again.
+            inputs = evidence.case.inputs if callable(case.data) else case.data
+            case.descriptor.validate_values(inputs, case.info)
         except InvalidArgumentError:
             continue
-        # Cases that differ only in descriptor or quantization share the data, which is dear to make again.
-        same_inputs = case.data is evidence.case.data
-        if _wrong_count(evidence, case, evidence.conventions, evidence.case if same_inputs else case) == 0:
+        if _wrong_count(evidence, case, evidence.conventions, inputs) == 0:
             yield Finding(cause, EXPLAINS)
 
 
@@ -37,7 +37,7 @@ def other_conventions(evidence: Evidence) -> Iterator[Finding]:
     remaining = evidence.comparison.wrong_count
     while True:
         counts = {
-            (name, value): _wrong_count(evidence, case, replace(declared, **settings, **{name: value}), case)
+            (name, value): _wrong_count(evidence, case, replace(declared, **settings, **{name: value}), case.inputs)
             for name, value in candidates
             if name not in settings
         }
@@ -61,7 +61,10 @@ def _choices(name: str) -> tuple[Any, ...]:
     return tuple(type(default)) if isinstance(default := DEFAULTS[name], Enum) else (False, True)
 
 
-def _wrong_count(evidence: Evidence, case: Case, conventions: Conventions, data_from: Case) -> int:
-    expected = evaluate(case.descriptor, data_from.inputs, case.info, conventions)[evidence.output]
+def _wrong_count(evidence: Evidence, case: Case, conventions: Conventions, inputs: Sequence[Array]) -> int:
+    expected = evaluate(case.descriptor, inputs, case.info, conventions)[evidence.output]
     actual = evidence.comparison.actual.reshape(expected.value.shape)
-    return int(np.count_nonzero(~expected.accepted.contains(actual)))
+    wrong = ~expected.accepted.contains(actual)
+    if case is not evidence.case:  # another layer explains nothing by leaving the wrong elements unspecified
+        wrong |= expected.accepted.unspecified & evidence.comparison.wrong.reshape(actual.shape)
+    return int(np.count_nonzero(wrong))

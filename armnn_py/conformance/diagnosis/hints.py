@@ -1,8 +1,11 @@
 """What diagnosis knows about a layer. The defaults suit any layer; a subclass can know more."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import fields, replace
 from enum import Enum
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +13,24 @@ from armnn_py.conformance.case import Case
 from armnn_py.conformance.description import hexadecimal, number
 from armnn_py.conformance.diagnosis.input_classes import input_classes
 from armnn_py.core.data_types import Array, DataLayout
-from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.cast import CASTS
 from armnn_py.layers.quantize import QuantizeDescriptor
 from armnn_py.reference.encoding import decode
+from armnn_py.reference.rounding import FLOAT32
 
 _AXIS_NAMES = {"N": "batch", "C": "channel", "D": "depth slice", "H": "row", "W": "column"}
+_ELEMENTWISE = {
+    *(each.layer_type for each in CASTS),
+    LayerType.Activation, LayerType.Addition, LayerType.Comparison, LayerType.Dequantize, LayerType.Division,
+    LayerType.ElementwiseBinary, LayerType.ElementwiseUnary, LayerType.FakeQuantization, LayerType.Floor,
+    LayerType.LogicalBinary, LayerType.Maximum, LayerType.Minimum, LayerType.Multiplication, LayerType.Prelu,
+    LayerType.Quantize, LayerType.Subtraction,
+}  # fmt: skip
+_LARGE = 10.0  # about where polynomial activations stop, and short of where exp overflows
+_MOST_INPUTS_TRIED = 5
 
 
 class Hints:
@@ -27,13 +42,18 @@ class Hints:
 
     def traits(self) -> dict[str, str]:
         """What this case might share with others that fail."""
+        inputs = self.case.info.input_infos
         found = {"layer": self.case.layer_type, "input": self.source.data_type, "output": self.target.data_type}
         traits: dict[str, object] = {**found, **self._choices()}
         if self.source.data_type.is_quantized and self.target.data_type.is_quantized:
             traits["scales differ"] = self.source.scale != self.target.scale
             traits["offsets differ"] = self.source.offset != self.target.offset
-        if self.source.scales or self.target.scales:
+        if any(each.scales for each in (*inputs, self.target)):
             traits["per-axis"] = True
+        if self.case.layer_type in _ELEMENTWISE and len(inputs) > 1:
+            traits["broadcast"] = inputs[0].shape != inputs[1].shape
+        if isinstance(axis := getattr(self.case.descriptor, "axis", None), int):
+            traits["last axis"] = axis in (-1, len(self.source.shape) - 1)
         if self.layout:
             channels = self.source.shape[self.layout.channel_axis]
             traits |= {"batch > 1": self.source.shape[0] > 1, "channels > 1": channels > 1}
@@ -46,16 +66,59 @@ class Hints:
 
     def lookalikes(self) -> Iterator[tuple[str, Case]]:
         """Other cases that a confused backend might be computing instead."""
-        descriptor = self.case.descriptor
-        for name, value in self._choices().items():
-            for other in type(value) if isinstance(value, Enum) else (False, True):
-                if other != value and not isinstance(other, DataLayout):
-                    yield f"matches {name}={other}", replace(self.case, descriptor=replace(descriptor, **{name: other}))
+        for name, other in self._other_settings():
+            yield from self.with_settings(f"matches {name}={other}", **{name: other})
+        yield from self._other_inputs()
         if self.source.data_type.is_quantized and self.target.data_type.is_quantized and not self.target.scales:
             scale, offset = {"scale": self.source.scale}, {"offset": self.source.offset}
             for what, changes in (("scale", scale), ("offset", offset), ("scale and offset", scale | offset)):
                 info = WorkloadInfo(self.case.info.input_infos, (replace(self.target, **changes),))
                 yield f"uses the input's {what} for the output", replace(self.case, info=info)
+
+    def with_settings(self, cause: str, **changes: Any) -> Iterator[tuple[str, Case]]:
+        """The case under another descriptor, if its outputs then fill the same memory."""
+        descriptor, info = replace(self.case.descriptor, **changes), self.case.info
+        if descriptor == self.case.descriptor:
+            return
+        with suppress(InvalidArgumentError):
+            shapes = descriptor.infer_output_shapes([each.shape for each in info.input_infos])
+            if list(map(prod, shapes)) == [each.num_elements for each in info.output_infos]:
+                outputs = [replace(each, shape=shape) for each, shape in zip(info.output_infos, shapes, strict=True)]
+                yield cause, replace(self.case, descriptor=descriptor, info=replace(info, output_infos=tuple(outputs)))
+
+    def _other_settings(self) -> Iterator[tuple[str, object]]:
+        for field in fields(self.case.descriptor):
+            value = getattr(self.case.descriptor, field.name)
+            others: Iterable[object] = ()
+            if isinstance(value, Enum | bool) and not isinstance(value, DataLayout):
+                others = type(value) if isinstance(value, Enum) else (False, True)
+            elif field.name == "axis" and isinstance(value, int):
+                others = range(len(self.source.shape))
+            elif field.name == "dim_mappings":
+                others = [tuple(np.argsort(value).tolist())]
+            elif isinstance(value, float) or field.name.endswith("_mask"):
+                others = [field.default]
+            yield from ((field.name, other) for other in others)
+
+    def _other_inputs(self) -> Iterator[tuple[str, Case]]:
+        infos, arrays = self.case.info.input_infos, self.case.inputs
+
+        def with_input(index: int, info: TensorInfo, array: Array) -> Case:
+            changed = replace(self.case.info, input_infos=(*infos[:index], info, *infos[index + 1 :]))
+            return replace(self.case, info=changed, data=(*arrays[:index], array, *arrays[index + 1 :]))
+
+        if len(infos) == 2:
+            swapped = replace(self.case.info, input_infos=infos[::-1])
+            yield "swaps its two inputs", replace(self.case, info=swapped, data=arrays[::-1])
+        for index, (info, array) in enumerate(zip(infos[:_MOST_INPUTS_TRIED], arrays, strict=False)):
+            if index:
+                zeros = np.full(info.shape, info.offset).astype(array.dtype)
+                yield f"takes input {index} to be all zeros", with_input(index, info, zeros)
+            if info.offset and len(infos) > 1:
+                yield f"ignores the offset of input {index}", with_input(index, replace(info, offset=0), array)
+            if info.scales:
+                first = replace(info, scales=info.scales[:1] * len(info.scales))
+                yield f"uses only the first scale of input {index}", with_input(index, first, array)
 
     def regions(self) -> dict[str, Array]:
         """Kinds of output element, as masks that broadcast against it, the narrowest first."""
@@ -68,14 +131,31 @@ class Hints:
                 "for inputs next to a tie": np.abs(steps % 1 - 0.5) < 2**-10,
             }
         if not isinstance(self.case.descriptor, CASTS):
-            return {}
+            return self._regions_by_operand()
         classes = input_classes(self.case.inputs[0], self.source.data_type, self.target.data_type)
         return {f"for {name} inputs": mask for name, mask in classes.items() if name not in ("exact", "inexact")}
 
+    def _regions_by_operand(self) -> dict[str, Array]:
+        operands = [decode(array, info) for array, info in self._operands()]
+        kinds: dict[str, Callable[[Array], Array]] = {
+            "NaN": np.isnan,
+            "infinite": np.isinf,
+            "subnormal": lambda real: (real != 0) & (np.abs(real) < FLOAT32.smallest_normal),
+            "large": lambda real: np.abs(real) > _LARGE,
+            "negative": lambda real: real < 0,
+        }
+        return {f"for {name} inputs": np.any(list(map(fits, operands)), 0) for name, fits in kinds.items() if operands}
+
+    def _operands(self) -> list[tuple[Array, TensorInfo]]:
+        """The inputs in the output's shape, if each output element comes from the inputs at its own place."""
+        if self.case.layer_type not in _ELEMENTWISE:
+            return []
+        pairs = zip(self.case.inputs, self.case.info.input_infos, strict=True)
+        return [(np.broadcast_to(array, self.target.shape), info) for array, info in pairs]
+
     def inputs_behind(self, index: tuple[int, ...]) -> list[str]:
-        values = [array[index] for array in self.case.inputs if array.shape == self.target.shape]
-        shown = ", ".join(f"{number(value)} ({hexadecimal(value)})" for value in values)
-        return [f"input at {list(index)}: {shown}"] if values else []
+        shown = ", ".join(f"{number(array[index])} ({hexadecimal(array[index])})" for array, _ in self._operands())
+        return [f"input at {list(index)}: {shown}"] if shown else []
 
     def _choices(self) -> dict[str, Enum | bool]:
         values = {field.name: getattr(self.case.descriptor, field.name) for field in fields(self.case.descriptor)}

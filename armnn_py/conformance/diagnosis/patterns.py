@@ -8,11 +8,12 @@ from armnn_py.conformance.description import number
 from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, FITS, LOCATES, Evidence, Finding
 from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.execution import JUNK_BYTES, junk
-from armnn_py.core.data_types import bits_of
+from armnn_py.core.data_types import Array, bits_of
 from armnn_py.reference.expectation import is_float
 from armnn_py.reference.rounding import to_float64
 
 _LONGEST_TAIL = 255
+_FEWEST_MISPLACED = 4
 
 
 def never_written(evidence: Evidence) -> Iterator[Finding]:
@@ -30,6 +31,8 @@ def never_written(evidence: Evidence) -> Iterator[Finding]:
 def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
     comparison = evidence.comparison
     wrong = comparison.wrong
+    if comparison.wrong_count >= _FEWEST_MISPLACED and _same_values(comparison.actual, comparison.expected.value):
+        yield Finding("gives the right values in the wrong places", LOCATES)
     for where, mask in hints.regions().items():
         region = np.broadcast_to(mask, wrong.shape)
         if region[wrong].all():
@@ -54,6 +57,10 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
             cause = "every wrong element is one step too close to zero"
             yield Finding(cause, LOCATES if evidence.is_no_accident(0.5) else DESCRIBES, cause + but)
         yield Finding(cause := "never more than one step off", FITS if inward else DESCRIBES, cause + but)
+
+
+def _same_values(one: Array, other: Array) -> bool:
+    return np.array_equal(np.sort(bits_of(one), axis=None), np.sort(bits_of(other), axis=None))
 
 
 def in_position(evidence: Evidence, hints: Hints) -> Iterator[Finding]:

@@ -46,9 +46,8 @@ class PoolingHints(Hints):
             ]
         for pairs in swaps:
             changes = {a: getattr(descriptor, b) for pair in pairs for a, b in (pair, pair[::-1])}
-            if (swapped := replace(descriptor, **changes)) != descriptor:
-                names = ", ".join(f"{one} and {other}" for one, other in pairs)
-                yield f"matches {names} swapped", replace(self.case, descriptor=swapped)
+            names = ", ".join(f"{one} and {other}" for one, other in pairs)
+            yield from self.with_settings(f"matches {names} swapped", **changes)
         yield self._in_other_layout()
 
     def _in_other_layout(self) -> tuple[str, Case]:
