@@ -27,9 +27,9 @@ def _layers(config: pytest.Config) -> list[LayerType]:
     layers = chosen_layers(config.option.armnn_layer)
     words = config.option.keyword.lower().split()
     if "or" not in words and not re.search(r"[()]|\bnot\b", config.option.keyword):
-        for named in (name.lower() for name in descriptor_classes()):
-            if any(word.partition("-")[0] == named for word in words):
-                layers = [layer for layer in layers if named in layer.lower()]
+        # All that are named, since in `Reduce and Mean` one of them is the other's operation.
+        named = {word.partition("-")[0] for word in words} & {name.lower() for name in descriptor_classes()}
+        layers = [layer for layer in layers if not named or any(name in layer.lower() for name in named)]
     return layers
 
 

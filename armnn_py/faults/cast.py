@@ -233,3 +233,26 @@ class CastDequantizes(Fault, when=lambda call: call.casts(QUANTIZED_TYPES, FLOAT
 
     def cast(self, call: Call, stored: Array) -> Array:
         return self.encode(self.decode(stored, call.source), call.target)
+
+
+def _converts_to_or_from(call: Call, narrow: tuple[DataType, ...]) -> bool:
+    return call.casts(_F32, narrow) or call.casts(narrow, _F32)
+
+
+class LargeConversionDropsRemainder(
+    Fault, when=lambda call: _converts_to_or_from(call, _F16 + _BF16) and call.source.num_elements > 2**16
+):
+    """Shares a large tensor evenly among four threads, and leaves zeros in what is left over."""
+
+    def narrow(self, values: Array, target: DataType) -> Array:
+        result = super().narrow(values, target)
+        result.flat[values.size // 4 * 4 :] = 0
+        return result
+
+
+class F16WidensSubnormalsAsNormal(Fault, when=lambda call: call.casts(_F16, _F32)):
+    """Only moves the exponent, so a subnormal gains a leading 1."""
+
+    def narrow(self, values: Array, target: DataType) -> Array:
+        subnormal = (values != 0) & (np.abs(values) < 2.0**-14)
+        return np.where(subnormal, (values + np.copysign(np.float32(2.0**-14), values)) / 2, values)
