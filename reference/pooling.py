@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from armnn_py.core.conventions import Conventions, NanInMax
+from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.pooling import (
@@ -17,8 +17,9 @@ from armnn_py.layers.pooling import (
 )
 from armnn_py.layers.window import Window
 from armnn_py.reference import reference_for, sums
-from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
+from armnn_py.reference.encoding import Bound, encode
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.extremes import extreme
 from armnn_py.reference.rounding import FORMATS, is_power_of_two
 from armnn_py.reference.windows import reduce_windows, volumes
 
@@ -51,29 +52,8 @@ class _Pool:
         self.accumulator = FORMATS[conventions.accumulator]
 
     def maximum(self) -> Expectation:
-        values = self.values + 0.0  # the addition quiets signalling NaNs, which fmax may return
-        rule = self.conventions.nan_in_max
-        operation = np.maximum if rule is NanInMax.Propagate else np.fmax
-        largest = reduce_windows(values, self.windows, operation, -np.inf)
-        real = np.where(self.terms > 0, decode(largest, self.source), 0.0)
-
-        def bound() -> Bound:
-            found = decoding_bound(self.source)
-            if self.quantized:
-                return found
-            if (nan := np.isnan(values)).any():
-                nans = self._sum(nan)
-                # To ignore every element of a window leaves the starting value: -inf, or the first NaN.
-                nan_passes = (nans > 0) & ((nans == self.terms) | (rule is not NanInMax.Ignore))
-                found = replace(found, nan_passes=nan_passes)
-            if self.conventions.flush_subnormals:
-                # Subnormals then compare equal, so any of them may win.
-                smallest = FORMATS[self.source.data_type].smallest_normal
-                tiny = (np.abs(real) < smallest) & (self._sum((values != 0) & (np.abs(values) < smallest)) > 0)
-                found = replace(found, error=np.where(tiny, np.abs(real) + smallest, 0.0))
-            return found
-
-        return encode(real, self.target, self.conventions, bound)
+        real, bound = extreme(self.values, self.source, self.conventions, self._fold)
+        return encode(np.where(self.terms > 0, real, 0.0), self.target, self.conventions, bound)
 
     def average(self) -> Expectation:
         unit = self.unit
@@ -104,8 +84,11 @@ class _Pool:
 
         return encode(real, self.target, self.conventions, bound)
 
+    def _fold(self, values: Array, operation: np.ufunc, start: float) -> Array:
+        return reduce_windows(values, self.windows, operation, start)
+
     def _sum(self, values: Array) -> Array:
-        return reduce_windows(values, self.windows, np.add, 0.0)
+        return self._fold(values, np.add, 0.0)
 
     def _mean_bound(self, sizes: Array, unit: float, mean: Array, power: int = 1) -> Bound:
         """The bound of a mean whose terms are as large as `sizes` units."""

@@ -1,0 +1,43 @@
+"""The greatest or least of several elements, with NaN and subnormals treated as the backend declares."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, NanInMax
+from armnn_py.core.data_types import Array
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.reference.encoding import Bound, decode, decoding_bound
+from armnn_py.reference.rounding import FORMATS
+
+Fold = Callable[[Array, np.ufunc, float], Array]
+"""Combines the elements behind each result by an operation, from a starting value."""
+
+
+def extreme(
+    stored: Array, source: TensorInfo, conventions: Conventions, fold: Fold, sign: int = 1
+) -> tuple[Array, Callable[[], Bound]]:
+    """The real maximum and its bound, or the minimum if `sign` is -1."""
+    values = stored.astype(np.float32, copy=False) * sign + 0.0  # the sum quiets signalling NaNs, which fmax may return
+    rule = conventions.nan_in_max
+    real = decode(sign * fold(values, np.maximum if rule is NanInMax.Propagate else np.fmax, -np.inf), source)
+
+    def any_is(mask: Array) -> Array:
+        return fold(mask, np.add, 0.0) > 0
+
+    def bound() -> Bound:
+        found = decoding_bound(source)
+        if source.data_type.is_quantized:
+            return found
+        if (nan := np.isnan(values)).any():
+            # To ignore every element leaves the starting value: an infinity, or the first NaN.
+            found = replace(found, nan_passes=any_is(nan) & (~any_is(~nan) | (rule is not NanInMax.Ignore)))
+        if conventions.flush_subnormals:
+            # Subnormals then compare equal, so any of them may win.
+            smallest = FORMATS[source.data_type].smallest_normal
+            tiny = (np.abs(real) < smallest) & any_is((values != 0) & (np.abs(values) < smallest))
+            found = replace(found, error=np.where(tiny, np.abs(real) + smallest, 0.0))
+        return found
+
+    return real, bound
