@@ -53,12 +53,14 @@ if TYPE_CHECKING:
     from armnn_py.core.workload import QueueDescriptor, Workload
     from armnn_py.layers.blocks import *
     from armnn_py.layers.cast import *
-    from armnn_py.layers.joining import *
-    from armnn_py.layers.padding import *
     from armnn_py.layers.convolution import *
+    from armnn_py.layers.joining import *
     from armnn_py.layers.matmul import *
+    from armnn_py.layers.normalization import *
+    from armnn_py.layers.padding import *
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
+    from armnn_py.layers.reduce import *
     from armnn_py.layers.slicing import *
     from armnn_py.layers.softmax import *
     from armnn_py.layers.tiling import *

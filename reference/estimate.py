@@ -108,6 +108,10 @@ class Estimate:
         """For a result that correct kernels compute by either of two formulas."""
         return self.derive(self.value, lambda: np.maximum(self.error, other.error))
 
+    def widened(self, extra: Callable[[], Error]) -> "Estimate":
+        """For roundings that a correct kernel may have and the formula does not show."""
+        return self.derive(self.value, lambda: self.error + extra())
+
     def __neg__(self) -> "Estimate":
         return self.derive(-self.value, lambda: self._carried, self._rounds)
 

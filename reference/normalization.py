@@ -1,0 +1,110 @@
+"""BatchNormalization, InstanceNormalization, L2Normalization and Normalization."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, NanInMax
+from armnn_py.core.data_types import Array
+from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.normalization import (
+    BatchNormalizationDescriptor,
+    InstanceNormalizationDescriptor,
+    L2NormalizationDescriptor,
+    NormalizationAlgorithmChannel,
+    NormalizationDescriptor,
+    as_4d,
+    local_windows,
+)
+from armnn_py.layers.window import Window
+from armnn_py.reference import reference_for, sums
+from armnn_py.reference.estimate import Estimate, Operand
+from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.transcendental import allowing
+from armnn_py.reference.windows import reduce_windows, volumes
+
+_POW_ULPS = 16  # OpenCL's allowance
+
+
+@reference_for(BatchNormalizationDescriptor)
+def batch_normalization(
+    descriptor: BatchNormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    per_channel = descriptor.data_layout.shape(1, -1, (1, 1))
+    arrays = inputs[0], *(each.reshape(per_channel) for each in inputs[1:])
+    x, mean, variance, beta, gamma = (
+        Estimate.of(array, tensor, conventions) for array, tensor in zip(arrays, info.input_infos, strict=True)
+    )
+    return [_standardized(x, mean, variance + descriptor.eps, gamma, beta).stored_in(info.output_infos[0])]
+
+
+@reference_for(InstanceNormalizationDescriptor)
+def instance_normalization(
+    descriptor: InstanceNormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    x, axes = Estimate.of(inputs[0], info.input_infos[0], conventions), descriptor.data_layout.spatial_axes
+    count = prod(x.value.shape[axis] for axis in axes)
+
+    def averaged(terms: Estimate) -> Estimate:
+        """Never exact, since Welford's running mean divides by every count in turn."""
+        return terms.widened(lambda: terms.size * terms.format.unit_roundoff).sum(axes) / count
+
+    mean = averaged(x)
+    deviation = x - mean
+    result = _standardized(x, mean, averaged(deviation * deviation) + descriptor.eps, descriptor.gamma, descriptor.beta)
+    return [result.stored_in(info.output_infos[0])]
+
+
+def _standardized(x: Estimate, mean: Estimate, variance: Estimate, gamma: Operand, beta: Operand) -> Estimate:
+    root, shift = variance.sqrt(), x.lift(beta)
+    scale = gamma / root
+
+    def folding() -> Array:
+        """`x * scale + (beta - mean * scale)` rounds terms that then cancel, but the root's error cancels with them."""
+        reach = (x.size + mean.size) * scale.size
+        error = x.format.epsilon * ((sums.DIVIDE_ULPS + 1) * reach + shift.size / 2) + x.format.smallest_subnormal
+        return np.where((root.value == 0) | sums.may_overflow(reach + shift.size, x.conventions), np.inf, error)
+
+    return ((x - mean) * scale + shift).widened(folding)
+
+
+@reference_for(L2NormalizationDescriptor)
+def l2_normalization(
+    descriptor: L2NormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    (source,), (target,) = info.input_infos, info.output_infos
+    x = Estimate.of(inputs[0].reshape(as_4d(source.shape)), source, conventions)
+    total = (x * x).sum((descriptor.data_layout.channel_axis,))
+    result = x / total.clip(descriptor.eps, np.inf).widened(lambda: x.lift(descriptor.eps).error).sqrt()
+    if conventions.nan_in_max is not NanInMax.Propagate:  # the maximum may then take eps for a sum that is NaN
+        result = result.widened(lambda: np.where(np.isnan(total.value) & ~np.isnan(x.value), np.inf, 0.0))
+    return [result.moved(lambda each: each.reshape(target.shape)).stored_in(target)]
+
+
+@reference_for(NormalizationDescriptor)
+def normalization(
+    descriptor: NormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    x, beta = Estimate.of(inputs[0], info.input_infos[0], conventions), descriptor.beta
+    windows = local_windows(descriptor, x.value.shape)
+
+    def total(terms: Estimate) -> Estimate:
+        counts = volumes(windows, x.value.ndim, Window.spans)
+        return terms.summed_by(lambda each: reduce_windows(each, windows, np.add, 0.0), counts)
+
+    squares = x * x
+    base = (total(squares) * descriptor.alpha + descriptor.k).or_as(total(squares * descriptor.alpha) + descriptor.k)
+    if descriptor.norm_channel_type is NormalizationAlgorithmChannel.Across:
+        base = _as_running_sum(base, descriptor.data_layout.channel_axis)
+
+    def relative(size: Array) -> Array:
+        """Either a `pow`, or the exponential of a logarithm."""
+        return np.asarray(_POW_ULPS + 8 * np.abs(beta * np.log(size)))
+
+    return [(x / allowing(base, lambda each: each**beta, relative, lowest=0.0)).stored_in(info.output_infos[0])]
+
+
+def _as_running_sum(base: Estimate, axis: int) -> Estimate:
+    """Caffe's kernel and its heirs add one square and take one off for each channel, so earlier roundings stay."""
+    return base.widened(lambda: 2 * base.format.epsilon * base.size.cumsum(axis))

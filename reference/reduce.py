@@ -1,0 +1,126 @@
+"""Reduce, Mean and ArgMinMax."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from armnn_py.core.conventions import Conventions, NanInMax
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layers.reduce import (
+    ArgMinMaxDescriptor,
+    ArgMinMaxFunction,
+    MeanDescriptor,
+    ReduceDescriptor,
+    ReduceOperation,
+)
+from armnn_py.reference import reference_for, sums
+from armnn_py.reference.encoding import encode
+from armnn_py.reference.estimate import Estimate
+from armnn_py.reference.expectation import Expectation, exactly
+from armnn_py.reference.extremes import extreme
+from armnn_py.reference.rounding import FORMATS
+
+_SIGNS = {ReduceOperation.Max: 1, ReduceOperation.Min: -1}
+
+
+@reference_for(ReduceDescriptor, MeanDescriptor)
+def reduce(
+    descriptor: ReduceDescriptor | MeanDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    (source,), (target,), operation = info.input_infos, info.output_infos, descriptor.reduce_operation
+    axes = descriptor.reduced_axes(len(source.shape))
+    # One row of terms behind each element of the output.
+    rows = np.moveaxis(inputs[0], axes, range(-len(axes), 0)).reshape(*target.shape, -1)
+    if source.data_type is DataType.Signed32:
+        return [_of_integers(rows.astype(np.int64), operation)]
+    if operation in _SIGNS:
+        real, bound = extreme(rows, source, conventions, _fold_rows, _SIGNS[operation])
+        return [encode(real, target, conventions, bound)]
+    if operation is ReduceOperation.Prod:
+        return [_product(Estimate.of(rows, source, conventions)).stored_in(target)]
+    divisor = rows.shape[-1] if operation is ReduceOperation.Mean else 1
+    step = source.scale / divisor if source.data_type.is_quantized else None
+    return [_sum_over(divisor, rows, source, conventions).stored_in(target, step)]
+
+
+def _fold_rows(rows: Array, operation: np.ufunc, start: float) -> Array:
+    return np.asarray(operation.reduce(rows, -1, np.float64, initial=start))
+
+
+def _sum_over(divisor: int, rows: Array, source: TensorInfo, conventions: Conventions) -> Estimate:
+    def total(terms: Estimate) -> Estimate:
+        return terms.summed_by(lambda each: each.sum(-1), rows.shape[-1])
+
+    def divided(terms: Estimate) -> Estimate:
+        """A kernel may weight each term before it adds."""
+        return total(terms) if divisor == 1 else (total(terms) / divisor).or_as(total(terms * (1 / divisor)))
+
+    result = divided(Estimate.of(rows, source, conventions))
+    if not source.data_type.is_quantized:
+        return result
+    # It may also add stored values, and take off the offset afterwards.
+    stored = Estimate(rows, conventions, rounds=True)
+    return result.or_as((divided(stored) - source.offset * rows.shape[-1] / divisor) * source.scale)
+
+
+def _product(rows: Estimate) -> Estimate:
+    """In any order, so a partial product may be that of all the large factors, or of all the small ones."""
+    form, count, value = rows.format, rows.value.shape[-1], rows.value.prod(-1)
+
+    def carried() -> Array:
+        sizes = np.where(np.isfinite(rows.value), rows.size, 1.0)
+        highest, nonzero = sizes + rows.error, np.where(sizes > 0, sizes, 1.0)
+        growth = sums.rounding_error(np.ones(1), np.asarray(count - 2), rows.conventions)  # count - 1 roundings
+        error = highest.prod(-1) * (1 + growth) - sizes.prod(-1)
+
+        largest = np.maximum(highest, 1).prod(-1) * (1 + growth)
+        underflows = np.minimum(nonzero, 1).prod(-1) < form.smallest_normal * (1 + growth)
+        lost = sums.underflow_error(np.asarray(count), rows.conventions) * largest
+        error += np.where(underflows & highest.all(-1), lost, 0.0)
+
+        digits = np.ldexp(np.frexp(nonzero)[0], 53).astype(np.int64)
+        fits = sums.holds_exactly((digits / (digits & -digits)).prod(-1), rows.conventions)
+        error = np.where(fits & ~underflows & ~rows.error.any(-1), 0.0, error)
+        may_vanish = underflows | ((rows.error > 0) & (rows.error >= sizes)).any(-1)
+        return np.where((largest > form.largest) | (may_vanish & np.isinf(rows.value).any(-1)), np.inf, error)
+
+    return rows.derive(value, carried)
+
+
+def _of_integers(rows: Array, operation: ReduceOperation) -> Expectation:
+    """Exact. Where 32 bits may not suffice, kernels wrap, saturate or widen, so anything passes."""
+    if operation in _SIGNS:
+        whole = least = most = rows.max(-1) if operation is ReduceOperation.Max else rows.min(-1)
+    elif operation is ReduceOperation.Prod:
+        whole, least = rows.prod(-1), rows.prod(-1, np.float64)
+        most = least
+    else:
+        whole, least, most = rows.sum(-1), np.minimum(rows, 0).sum(-1), np.maximum(rows, 0).sum(-1)
+        if operation is ReduceOperation.Mean:
+            whole = np.sign(whole) * (np.abs(whole) // rows.shape[-1])
+    lowest, highest = DataType.Signed32.limits
+    return exactly(whole.astype(np.int32), (least < lowest) | (most > highest))
+
+
+@reference_for(ArgMinMaxDescriptor)
+def arg_min_max(
+    descriptor: ArgMinMaxDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> list[Expectation]:
+    (source,), (target,) = info.input_infos, info.output_infos
+    rows = np.moveaxis(inputs[0], descriptor.axis, -1).reshape(*target.shape, -1)
+    greatest = descriptor.function is ArgMinMaxFunction.Max
+    if not source.data_type.is_float:  # a scale is positive, so stored values have the order of the real ones
+        return [exactly((rows.argmax(-1) if greatest else rows.argmin(-1)).astype(target.data_type.dtype))]
+
+    values = rows.astype(np.float64) * (1 if greatest else -1)
+    best, nan = np.fmax.reduce(values, -1, keepdims=True), np.isnan(values)
+    index, unspecified = (values == best).argmax(-1), nan.any(-1)
+    if conventions.nan_in_max is NanInMax.Propagate:
+        index, unspecified = values.argmax(-1), np.zeros_like(unspecified)
+    elif conventions.nan_in_max is NanInMax.Ignore:
+        unspecified = nan.all(-1)
+    if conventions.flush_subnormals:
+        tiny = np.abs(values) < FORMATS[source.data_type].smallest_normal
+        unspecified |= tiny.any(-1, where=values == best) & (tiny.argmax(-1) != index)
+    return [exactly(index.astype(target.data_type.dtype), unspecified)]
