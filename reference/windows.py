@@ -18,7 +18,7 @@ def reduce_windows(values: Array, windows: Sequence[Window], operation: np.ufunc
 
 
 def _reduce_axis(values: Array, window: Window, operation: np.ufunc, empty: float) -> Array:
-    axis, extent, size, stride, pad_before, _, positions = window
+    axis, extent, size, stride, pad_before, _, positions, _ = window
     result: Array = np.full((*values.shape[:axis], positions, *values.shape[axis + 1 :]), empty, np.float64)
     leading: tuple[Any, ...] = (slice(None),) * axis
     if size > max(positions, 3):
