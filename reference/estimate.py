@@ -112,8 +112,17 @@ class Estimate:
         """For roundings that a correct kernel may have and the formula does not show."""
         return self.derive(self.value, lambda: self.error + extra())
 
+    def where(self, condition: Array, other: Operand) -> "Estimate":
+        """This where the condition holds, and `other` elsewhere."""
+        rest = self.lift(other)
+        value = np.where(condition, self.value, rest.value)
+        return self.derive(value, lambda: np.where(condition, self.error, rest.error))
+
     def __neg__(self) -> "Estimate":
         return self.derive(-self.value, lambda: self._carried, self._rounds)
+
+    def __abs__(self) -> "Estimate":
+        return self.derive(np.abs(self.value), lambda: self._carried, self._rounds)
 
     def __add__(self, other: Operand) -> "Estimate":
         term = self.lift(other)
@@ -177,7 +186,8 @@ class Estimate:
             spread = np.fmax(*(np.where(end == result, 0.0, np.abs(end - result)) for end in map(function, ends)))
             own = allowance(self.size + self.error, np.abs(result) + spread)
             settled = ~np.isfinite(result) & (np.isnan(spread) | (spread == 0))
-            return np.where(np.isinf(self.error), np.inf, np.where(settled, 0.0, spread + own))
+            unknown = np.isinf(self.error) | ((self.value < lowest) & (ends[1] >= lowest))
+            return np.where(unknown, np.inf, np.where(settled, 0.0, spread + own))
 
         return self.derive(result, carried)
 

@@ -1,6 +1,9 @@
 """Transcendental functions, with the allowances of the TOSA 1.1 draft: `epsilon * max(c(x) * |result|, floor)`."""
 
+import math
 from collections.abc import Callable
+from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +14,8 @@ from armnn_py.reference.estimate import Estimate
 _APPROXIMATE_FLOOR = 2.0
 # Beyond this tanh is 1 in every format, so its allowance need not go on growing with x.
 _SATURATED = 10.0
+# In float64 erf is 1 from 6 on. Up to there, a short series around the nearest node reaches every bit.
+_ERF_REACH, _ERF_NODES_PER_UNIT, _ERF_DEGREE = 6, 128, 6
 
 
 def allowing(
@@ -46,3 +51,71 @@ def sigmoid(x: Estimate) -> Estimate:
         return np.asarray(2 * (1 + np.where(x.value > 0, np.minimum(size, _SATURATED), size)))
 
     return allowing(x, lambda real: 1 / (1 + np.exp(-real)), relative)
+
+
+def expm1(x: Estimate) -> Estimate:
+    """A kernel may subtract 1 from the exponential, which near 0 leaves little of the result."""
+    return x.derive(np.expm1(x.value), lambda: (exp(x) - 1).error)
+
+
+def softplus(x: Estimate) -> Estimate:
+    """A kernel may take `log(1 + exp(x))`, but only until the result is x: later the exponential overflows."""
+
+    def carried() -> Array:
+        error = log(1 + exp(x.clip(-np.inf, _SATURATED))).error
+        return np.where(x.value > _SATURATED, error * x.size / _SATURATED + x.error, error)
+
+    return x.derive(np.logaddexp(0.0, x.value), carried)
+
+
+def erf(x: Estimate) -> Estimate:
+    return allowing(x, _erf, lambda size: 5)
+
+
+def sin(x: Estimate) -> Estimate:
+    """OpenCL's 4 ulps. The floor, as in tanh, is for the digits that reducing x by a multiple of pi loses."""
+    result = np.sin(x.value)
+
+    def carried() -> Array:
+        floor = (_APPROXIMATE_FLOOR if x.conventions.approximate_activations else 0.5) * np.minimum(x.size, 1)
+        own = x.format.epsilon * np.fmax(4 * (np.abs(result) + x.error), floor)
+        return np.asarray(x.error + own + x.format.smallest_normal)
+
+    return x.derive(result, carried)
+
+
+def power(base: Estimate, exponent: Estimate) -> Estimate:
+    """As C's `pow`. It gets OpenCL's 16 ulps or, if that is more, what `exp(exponent * log(base))` would lose."""
+    result = np.asarray(np.power(base.value, exponent.value))
+
+    def carried() -> Array:
+        size = np.abs(result)
+        logarithm = np.where(size > 0, np.abs(np.log(size)), 0.0)
+        error = base.format.epsilon * np.maximum(16, 3 + 7.5 * logarithm) * size + base.format.smallest_normal
+        error = np.where(np.isfinite(result), error, 0.0)
+        if not (base.error.any() or exponent.error.any()):
+            return error
+        corners = product((-base.error, base.error), (-exponent.error, exponent.error))
+        ends = (np.maximum(np.abs(base.value) + down, 0) ** (exponent.value + across) for down, across in corners)
+        spread = np.fmax.reduce([np.where(end == size, 0.0, np.abs(end - size)) for end in ends], initial=0.0)
+        may_be_nan = (base.value < 0) & ((exponent.error > 0) | (base.error >= -base.value))
+        return np.where(may_be_nan, np.inf, error + spread)
+
+    return base.derive(result, carried)
+
+
+def _erf(real: Array) -> Array:
+    size = np.fmin(np.abs(real), _ERF_REACH)
+    node = np.rint(size * _ERF_NODES_PER_UNIT).astype(np.intp)
+    series = np.polynomial.polynomial.polyval(size - node / _ERF_NODES_PER_UNIT, _erf_series()[:, node], tensor=False)
+    return np.asarray(np.sign(real) * series)
+
+
+@cache
+def _erf_series() -> Array:
+    """Taylor's coefficients at each node, lowest first. They follow from `erf'' = -2 x erf'`."""
+    nodes = np.arange(_ERF_REACH * _ERF_NODES_PER_UNIT + 1) / _ERF_NODES_PER_UNIT
+    rows = [np.array([math.erf(node) for node in nodes]), 2 / math.sqrt(math.pi) * np.exp(-(nodes**2))]
+    for n in range(2, _ERF_DEGREE + 1):
+        rows.append(-2 * ((n - 1) * nodes * rows[-1] + (n - 2) * rows[-2]) / (n * (n - 1)))
+    return np.array(rows)
