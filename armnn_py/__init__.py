@@ -51,9 +51,12 @@ if TYPE_CHECKING:
     from armnn_py.core.layer_type import LayerType
     from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
     from armnn_py.core.workload import QueueDescriptor, Workload
+    from armnn_py.layers.activation import *
+    from armnn_py.layers.binary import *
     from armnn_py.layers.blocks import *
     from armnn_py.layers.cast import *
     from armnn_py.layers.convolution import *
+    from armnn_py.layers.fused import *
     from armnn_py.layers.joining import *
     from armnn_py.layers.matmul import *
     from armnn_py.layers.normalization import *
@@ -65,6 +68,7 @@ if TYPE_CHECKING:
     from armnn_py.layers.softmax import *
     from armnn_py.layers.tiling import *
     from armnn_py.layers.transpose import *
+    from armnn_py.layers.unary import *
 
 
 def _layer_names() -> dict[str, Any]:

@@ -1,0 +1,162 @@
+"""The layers that combine two broadcast inputs element by element."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import auto
+from itertools import zip_longest
+from typing import ClassVar
+
+from armnn_py.core.data_types import COMPUTE_TYPES, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.enums import NamedEnum
+from armnn_py.core.layer_type import LayerType
+
+__all__ = [
+    "AdditionDescriptor",
+    "BinaryOperation",
+    "ComparisonDescriptor",
+    "ComparisonOperation",
+    "DivisionDescriptor",
+    "ElementwiseBinaryDescriptor",
+    "LogicalBinaryDescriptor",
+    "LogicalBinaryOperation",
+    "MaximumDescriptor",
+    "MinimumDescriptor",
+    "MultiplicationDescriptor",
+    "PreluDescriptor",
+    "SubtractionDescriptor",
+]
+
+
+class BinaryOperation(NamedEnum):
+    Add = auto()
+    Div = auto()
+    Maximum = auto()
+    Minimum = auto()
+    Mul = auto()
+    Sub = auto()
+    SqDiff = auto()
+    Power = auto()
+    FloorDiv = auto()
+
+
+class ComparisonOperation(NamedEnum):
+    Equal = auto()
+    Greater = auto()
+    GreaterOrEqual = auto()
+    Less = auto()
+    LessOrEqual = auto()
+    NotEqual = auto()
+
+
+class LogicalBinaryOperation(NamedEnum):
+    LogicalAnd = auto()
+    LogicalOr = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Broadcasting(Descriptor):
+    """Two inputs of one type. Their shapes align at the last axis, and a missing axis or an extent of 1 repeats."""
+
+    input_types = output_types = (*COMPUTE_TYPES, DataType.Signed32)
+    keeps_type = True
+
+    def infer_output_shapes(self, input_shapes: Sequence[Shape]) -> tuple[Shape, ...]:
+        self._check_input_count(input_shapes, 2)
+        first, second = input_shapes
+        pairs = list(zip_longest(reversed(first), reversed(second), fillvalue=1))
+        if any(left != right and 1 not in (left, right) for left, right in pairs):
+            raise self._invalid(f"inputs[1].shape {list(second)} does not broadcast with {list(first)}")
+        return (tuple(max(pair) for pair in reversed(pairs)),)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ElementwiseBinaryDescriptor(Broadcasting):
+    """Signed32 stays integer, so Div truncates."""
+
+    layer_type = LayerType.ElementwiseBinary
+
+    operation: BinaryOperation = BinaryOperation.Add
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedBinary(Broadcasting):
+    """ArmNN's deprecated spelling of ElementwiseBinary with one operation."""
+
+    operation: ClassVar[BinaryOperation]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdditionDescriptor(FixedBinary):
+    layer_type = LayerType.Addition
+    operation = BinaryOperation.Add
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubtractionDescriptor(FixedBinary):
+    layer_type = LayerType.Subtraction
+    operation = BinaryOperation.Sub
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultiplicationDescriptor(FixedBinary):
+    layer_type = LayerType.Multiplication
+    operation = BinaryOperation.Mul
+
+
+@dataclass(frozen=True, kw_only=True)
+class DivisionDescriptor(FixedBinary):
+    layer_type = LayerType.Division
+    operation = BinaryOperation.Div
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaximumDescriptor(FixedBinary):
+    layer_type = LayerType.Maximum
+    operation = BinaryOperation.Maximum
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinimumDescriptor(FixedBinary):
+    layer_type = LayerType.Minimum
+    operation = BinaryOperation.Minimum
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonDescriptor(Broadcasting):
+    """Compares real values, so the inputs may be quantized differently."""
+
+    layer_type = LayerType.Comparison
+    input_types = (*COMPUTE_TYPES, DataType.Signed32, DataType.Boolean)
+    output_types = (DataType.Boolean,)
+    keeps_type = False
+
+    operation: ComparisonOperation = ComparisonOperation.Equal
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogicalBinaryDescriptor(Broadcasting):
+    layer_type = LayerType.LogicalBinary
+    input_types = output_types = (DataType.Boolean,)
+
+    operation: LogicalBinaryOperation = LogicalBinaryOperation.LogicalAnd
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreluDescriptor(Broadcasting):
+    """`alpha * x` below 0, and `x` elsewhere. The inputs are `x` and `alpha`."""
+
+    layer_type = LayerType.Prelu
+    input_types = output_types = COMPUTE_TYPES
+
+
+Arithmetic = ElementwiseBinaryDescriptor | FixedBinary
+FIXED_BINARIES: tuple[type[FixedBinary], ...] = (
+    AdditionDescriptor,
+    SubtractionDescriptor,
+    MultiplicationDescriptor,
+    DivisionDescriptor,
+    MaximumDescriptor,
+    MinimumDescriptor,
+)
+ARITHMETIC: tuple[type[Arithmetic], ...] = (ElementwiseBinaryDescriptor, *FIXED_BINARIES)

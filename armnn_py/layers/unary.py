@@ -1,0 +1,86 @@
+"""ElementwiseUnary, Floor and FakeQuantization."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import auto
+
+import numpy as np
+
+from armnn_py.core.data_types import COMPUTE_TYPES, FLOAT_TYPES, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.enums import NamedEnum
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+
+__all__ = ["ElementwiseUnaryDescriptor", "FakeQuantizationDescriptor", "FloorDescriptor", "UnaryOperation"]
+
+
+class UnaryOperation(NamedEnum):
+    Abs = auto()
+    Exp = auto()
+    Sqrt = auto()
+    Rsqrt = auto()
+    Neg = auto()
+    LogicalNot = auto()
+    Log = auto()
+    Sin = auto()
+    Ceil = auto()
+
+
+def types_of(operation: UnaryOperation) -> tuple[DataType, ...]:
+    if operation is UnaryOperation.LogicalNot:
+        return (DataType.Boolean,)
+    stays_whole = operation in (UnaryOperation.Abs, UnaryOperation.Neg)
+    return (*COMPUTE_TYPES, DataType.Signed32) if stays_whole else COMPUTE_TYPES
+
+
+@dataclass(frozen=True, kw_only=True)
+class ElementwiseUnaryDescriptor(Descriptor):
+    """Boolean is for LogicalNot alone, and Signed32 for Abs and Neg."""
+
+    layer_type = LayerType.ElementwiseUnary
+    input_types = output_types = (*COMPUTE_TYPES, DataType.Signed32, DataType.Boolean)
+    keeps_type = True
+
+    operation: UnaryOperation = UnaryOperation.Abs
+
+    def _check_types(self, info: WorkloadInfo) -> None:
+        self._check_type("inputs[0]", info.input_infos[0], types_of(self.operation))
+        super()._check_types(info)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FloorDescriptor(Descriptor):
+    layer_type = LayerType.Floor
+    input_types = output_types = FLOAT_TYPES
+    keeps_type = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class FakeQuantizationDescriptor(Descriptor):
+    """Quantizes `min` to `max` in 8 bits, and gives each code, from 0 to 255, as a float."""
+
+    layer_type = LayerType.FakeQuantization
+    input_types = output_types = (DataType.Float32,)
+    keeps_type = True
+
+    min: float = -6.0
+    max: float = 6.0
+
+    def infer_output_shapes(self, input_shapes: Sequence[Shape]) -> tuple[Shape, ...]:
+        if self.min >= self.max:
+            raise self._invalid(f"min must be below max, but they are {self.min} and {self.max}")
+        try:
+            codes_of(self, ())
+        except InvalidArgumentError as error:
+            raise self._invalid(f"min and max give no quantization, since its {error}") from None
+        return super().infer_output_shapes(input_shapes)
+
+
+@np.errstate(all="ignore")
+def codes_of(descriptor: FakeQuantizationDescriptor, shape: Shape) -> TensorInfo:
+    """The tensor whose stored values the layer gives. Its scale and offset are ArmNN's, in float32."""
+    low, levels = np.float32(descriptor.min), np.float32(255)
+    width = np.float32(descriptor.max) - low
+    return TensorInfo(shape, DataType.QAsymmU8, float(width / levels), int(np.nan_to_num(-low * levels / width)))
