@@ -64,6 +64,15 @@ if TYPE_CHECKING:
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
     from armnn_py.layers.reduce import *
+    from armnn_py.layers.copying import *
+    from armnn_py.layers.indexing import *
+    from armnn_py.layers.joining import *
+    from armnn_py.layers.matmul import *
+    from armnn_py.layers.padding import *
+    from armnn_py.layers.pooling import *
+    from armnn_py.layers.quantize import *
+    from armnn_py.layers.resize import *
+    from armnn_py.layers.shapes import *
     from armnn_py.layers.slicing import *
     from armnn_py.layers.softmax import *
     from armnn_py.layers.tiling import *
