@@ -1,0 +1,64 @@
+"""The OpenCL kernels under Oclgrind, which sees stray accesses and races that give the right answer by luck."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import armnn_py as ann
+from armnn_py.layer_tests import default_cases
+from armnn_py.layers import descriptor_classes
+
+pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+CASES_OF_A_LAYER = 24
+MOST_ELEMENTS = 1200  # it interprets every instruction
+PARTS = 4
+PLANTED = """
+import pyopencl as cl
+queue = cl.CommandQueue(context := cl.create_some_context(False))
+program = cl.Program(context, "kernel void planted(global int *out) { out[%s] = get_global_id(0); }").build()
+program.planted(queue, (5,), (1,), cl.Buffer(context, cl.mem_flags.READ_WRITE, 16)).wait()
+"""
+
+
+def under_oclgrind(folder, *arguments):
+    """What Python printed, and what Oclgrind reported, which changes no exit status."""
+    log, environment = folder / "oclgrind.log", os.environ | {"ARMNN_PY_OPENCL_DEVICE": "oclgrind"}
+    # Its check for uninitialised values stops at an instruction that LLVM 14 emits.
+    checks = "--data-races", "--max-errors", "5", "--log", log
+    done = subprocess.run(
+        ["oclgrind", *checks, sys.executable, *arguments], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout, log.read_text()
+
+
+@pytest.mark.parametrize(("index", "report"), [("get_global_id(0)", "Invalid write"), ("0", "data race")])
+def test_a_planted_fault_is_reported(tmp_path, index, report):
+    assert report in under_oclgrind(tmp_path, "-c", PLANTED % index)[1]
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_nothing_is_reported(tmp_path, part):
+    printed, reported = under_oclgrind(tmp_path, __file__, *list(descriptor_classes())[part::PARTS])
+    assert reported == ""
+    assert int(printed) > 0
+
+
+def sample(layer):
+    def size(case):
+        return max(each.num_elements for each in case.info.input_infos + case.info.output_infos)
+
+    small = [case for case in default_cases(layer) if size(case) <= MOST_ELEMENTS]
+    return small[:: -(-len(small) // CASES_OF_A_LAYER)]
+
+
+if __name__ == "__main__":
+    factory = ann.create_factory("OpenCL")
+    results = [ann.run_case(factory, case) for layer in sys.argv[1:] for case in sample(layer)]
+    checked = [result for result in results if result.supported]
+    for result in checked:
+        result.assert_passed()
+    print(len(checked))
