@@ -56,7 +56,9 @@ if TYPE_CHECKING:
     from armnn_py.layers.blocks import *
     from armnn_py.layers.cast import *
     from armnn_py.layers.convolution import *
+    from armnn_py.layers.copying import *
     from armnn_py.layers.fused import *
+    from armnn_py.layers.indexing import *
     from armnn_py.layers.joining import *
     from armnn_py.layers.matmul import *
     from armnn_py.layers.normalization import *
@@ -64,13 +66,6 @@ if TYPE_CHECKING:
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
     from armnn_py.layers.reduce import *
-    from armnn_py.layers.copying import *
-    from armnn_py.layers.indexing import *
-    from armnn_py.layers.joining import *
-    from armnn_py.layers.matmul import *
-    from armnn_py.layers.padding import *
-    from armnn_py.layers.pooling import *
-    from armnn_py.layers.quantize import *
     from armnn_py.layers.resize import *
     from armnn_py.layers.shapes import *
     from armnn_py.layers.slicing import *

@@ -1,0 +1,153 @@
+"""A model as a list of layers, and the builder through which every importer makes one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from armnn_py.conformance import DEFAULT_MAX_ELEMENTS
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.reference import evaluate
+
+DeclaredShape = tuple[int | None, ...]
+"""None stands for an extent that the model leaves open."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    info: TensorInfo
+    data: Array | None = field(default=None, repr=False)
+    """The stored values, if it is a constant."""
+
+    @property
+    def shape(self) -> Shape:
+        return self.info.shape
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    name: str
+    """No other node has it."""
+    descriptor: Descriptor
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+
+    @property
+    def info(self) -> WorkloadInfo:
+        return WorkloadInfo(tuple(each.info for each in self.inputs), tuple(each.info for each in self.outputs))
+
+
+@dataclass(frozen=True)
+class Graph:
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+    nodes: tuple[Node, ...]
+    """In an order in which they can run."""
+
+    def last_uses(self) -> dict[Node, list[Tensor]]:
+        """For each node, the results that nothing needs once it has run."""
+        last = {tensor: node for node in self.nodes for tensor in (*node.inputs, *node.outputs)}
+        kept = {*self.inputs.values(), *self.outputs.values()}
+        found: dict[Node, list[Tensor]] = {node: [] for node in self.nodes}
+        for tensor, node in last.items():
+            if tensor.data is None and tensor not in kept:
+                found[node].append(tensor)
+        return found
+
+
+def constant(data: Array, info: TensorInfo | None = None) -> Tensor:
+    """Without an info, the type follows from the array's, and nothing is scaled."""
+    data = np.asarray(data, order="C")
+    data_type = next((each for each in DataType if each.dtype == data.dtype), None)
+    if data_type is None:
+        raise InvalidArgumentError(f"no layer takes a tensor of {data.dtype}")
+    info = info or TensorInfo(data.shape, data_type)
+    if misfit := info.misfit(data):
+        raise InvalidArgumentError(f"the data of {info} {misfit}")
+    return Tensor(info, data)
+
+
+class GraphBuilder:
+    """Checks each layer, works out at once those whose inputs are all constant, and drops those that nothing needs."""
+
+    def __init__(self, sizes: Sequence[Shape] = ()) -> None:
+        self._sizes = sizes
+        self._inputs: dict[str, Tensor] = {}
+        self._nodes: dict[str, Node] = {}
+
+    def add_inputs(self, declared: Mapping[str, tuple[DeclaredShape, TensorInfo]]) -> dict[str, Tensor]:
+        """All the model's inputs, each with an info whose type and quantization count.
+
+        One size serves the first input and every other that is declared like it. An open batch is 1 by default.
+        """
+        shapes = [shape for shape, _ in declared.values()]
+        if len(self._sizes) not in (0, len(shapes)) and not (len(self._sizes) == 1 and shapes):
+            raise InvalidArgumentError(f"the model has {len(shapes)} inputs, but {len(self._sizes)} sizes are given")
+        for index, (name, (shape, like)) in enumerate(declared.items()):
+            if len(self._sizes) == len(shapes) or (self._sizes and shape == shapes[0]):
+                size = self._sizes[index % len(self._sizes)]
+                if shape and len(size) != len(shape):
+                    raise InvalidArgumentError(f"input {name!r} is {_spelt(shape)}, so it cannot be {_spelt(size)}")
+            elif None in shape[1:]:
+                raise InvalidArgumentError(f"input {name!r} is {_spelt(shape)}: give its size")
+            else:
+                size = tuple(extent or 1 for extent in shape)
+            self._inputs[name] = Tensor(_within_limit(replace(like, shape=size)))
+        return dict(self._inputs)
+
+    def add(self, name: str, descriptor: Descriptor, *inputs: Tensor, like: TensorInfo | None = None) -> Tensor:
+        """A layer with one output, whose type and quantization are those of `like`, or else of the first input."""
+        return self.add_several(name, descriptor, inputs, [like] if like else ())[0]
+
+    def add_several(
+        self, name: str, descriptor: Descriptor, inputs: Sequence[Tensor], likes: Sequence[TensorInfo] = ()
+    ) -> tuple[Tensor, ...]:
+        shapes = descriptor.infer_output_shapes([each.shape for each in inputs])
+        likes = likes or [inputs[0].info] * len(shapes)
+        infos = [_within_limit(replace(like, shape=shape)) for like, shape in zip(likes, shapes, strict=False)]
+        node = Node(unused_name(name, self._nodes), descriptor, tuple(inputs), tuple(map(Tensor, infos)))
+        descriptor.validate(node.info)
+
+        known = [each.data for each in inputs if each.data is not None]
+        if len(known) < len(inputs):
+            self._nodes[node.name] = node
+            return node.outputs
+        return tuple(map(constant, reference_outputs(node, known), infos))
+
+    def finish(self, outputs: Mapping[str, Tensor]) -> Graph:
+        if not outputs:
+            raise InvalidArgumentError("the model has no output")
+        needed, kept = set(outputs.values()), []
+        for node in reversed(self._nodes.values()):
+            if needed.intersection(node.outputs):
+                kept.append(node)
+                needed.update(node.inputs)
+        return Graph(self._inputs, dict(outputs), tuple(reversed(kept)))
+
+
+def reference_outputs(node: Node, inputs: Sequence[Array]) -> list[Array]:
+    node.descriptor.validate_values(inputs, node.info)
+    return [each.value for each in evaluate(node.descriptor, inputs, node.info, Conventions())]
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """Printable and on one line, since it comes from a file and goes to a terminal."""
+    stem = "".join(letter if letter.isprintable() else "_" for letter in name) or "layer"
+    found, number = stem, 1
+    while found in taken:
+        found = f"{stem}~{(number := number + 1)}"
+    return found
+
+
+def _within_limit(info: TensorInfo) -> TensorInfo:
+    if info.num_elements > DEFAULT_MAX_ELEMENTS:
+        raise InvalidArgumentError(f"{info} has more than the limit of {DEFAULT_MAX_ELEMENTS} elements")
+    return info
+
+
+def _spelt(shape: DeclaredShape) -> str:
+    return "x".join(str(extent or "?") for extent in shape)
