@@ -72,8 +72,8 @@ _OURS = (
     _ours("OpenCL", "opencl.factory:OpenCL", "built-in"),
     _ours("OnnxRuntime", "adapters.onnx_runtime:OnnxRuntime", "adapter"),
     _ours("OpenVINO", "adapters.open_vino:OpenVINO", "adapter"),
-    _ours("LiteRT", "adapters.lite_rt:LiteRT", "adapter"),
-    _ours("XNNPACK", "adapters.lite_rt:XNNPACK", "adapter"),
+    _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "adapter"),
+    _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "adapter"),
     _ours("MNN", "adapters.mnn:MNN", "adapter"),
     _ours("Torch", "adapters.pytorch:Torch", "adapter"),
 )
