@@ -70,7 +70,7 @@ def _ours(backend_id: str, path: str, origin: Literal["built-in", "adapter"]) ->
 _OURS = (
     _ours("CpuRef", "cpu_ref:CpuRef", "built-in"),
     _ours("OpenCL", "opencl.factory:OpenCL", "built-in"),
-    _ours("OnnxRuntime", "adapters.onnx_runtime:OnnxRuntime", "adapter"),
+    _ours("OnnxRuntime", "adapters.onnx_runtime.factory:OnnxRuntime", "adapter"),
     _ours("OpenVINO", "adapters.open_vino:OpenVINO", "adapter"),
     _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "adapter"),
     _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "adapter"),

@@ -87,6 +87,6 @@ def test_the_findings_script_shows_the_bugs():
 
 def test_a_missing_runtime_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    monkeypatch.delitem(sys.modules, "armnn_py.backends.adapters.onnx_runtime", raising=False)
+    monkeypatch.delitem(sys.modules, "armnn_py.backends.adapters.onnx_runtime.factory", raising=False)
     with pytest.raises(ann.BackendUnavailableError, match=r'pip install "\.\[onnxruntime\]"'):
         ann.create_factory("OnnxRuntime")

@@ -19,24 +19,25 @@ def element_type(data_type: DataType) -> int:
 
 def one_node_model(
     operator: str,
-    inputs: Sequence[tuple[DataType, Shape] | Array],
+    inputs: Sequence[tuple[DataType, Shape] | Array | None],
     output_types: Sequence[DataType],
     *,
     domain: str = "",
-    opset: int = OPSET,
+    opset_version: int = OPSET,
     **attributes: Any,
 ) -> bytes:
     """A serialized model. Its tensors are named `input0`, `input1`, ... and `output0`, ...
 
-    An input is a type and a shape, or an array, which becomes a constant. Output shapes are left to the runtime.
+    An input is a type and a shape, or an array, which becomes a constant, or None if it is optional and left out.
+    Output shapes are left to the runtime.
     """
-    input_names = [f"input{index}" for index in range(len(inputs))]
+    input_names = ["" if each is None else f"input{index}" for index, each in enumerate(inputs)]
     output_names = [f"output{index}" for index in range(len(output_types))]
     variables, constants = [], []
     for name, each in zip(input_names, inputs, strict=True):
         if isinstance(each, tuple):
             variables.append(helper.make_tensor_value_info(name, element_type(each[0]), each[1]))
-        else:
+        elif each is not None:
             constants.append(numpy_helper.from_array(each, name))
     outputs = [
         helper.make_tensor_value_info(name, element_type(data_type), None)
@@ -44,5 +45,5 @@ def one_node_model(
     ]
     node = helper.make_node(operator, input_names, output_names, domain=domain, **attributes)
     graph = helper.make_graph([node], operator, variables, outputs, constants)
-    opsets = [helper.make_opsetid(name, version) for name, version in {domain: 1, "": opset}.items()]
+    opsets = [helper.make_opsetid(name, version) for name, version in {domain: 1, "": opset_version}.items()]
     return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION).SerializeToString())

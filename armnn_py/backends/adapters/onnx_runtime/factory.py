@@ -1,0 +1,91 @@
+"""The backend: it makes a session for each translated layer, and checks which kernel that runs."""
+
+import ctypes
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.adapters.adapter import Adapter
+from armnn_py.core.conventions import Conventions, QuantizeTies
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.discovery import modules_in
+from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import WorkloadInfo
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the switch in the API comes too late for the first event
+try:
+    import onnx
+    import onnxruntime as ort
+    from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
+
+    from armnn_py.backends.adapters.onnx_model import element_type, one_node_model
+    from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node
+except ImportError as error:
+    raise BackendUnavailableError(f'{error}; install the extra: pip install ".[onnxruntime]"') from error
+
+modules_in(__package__)
+
+
+class OnnxRuntime(Adapter):
+    device = f"ONNX Runtime {ort.__version__}, CPU"
+    translations = TRANSLATIONS
+    conventions = (
+        Conventions(quantize_ties=QuantizeTies.HalfEven)
+        .where(layers=[LayerType.Cast], cast_saturates=False)
+        # An average goes to the even *stored* value, which an odd offset makes the odd number of steps.
+        .where(layers=[LayerType.Pooling2d, LayerType.Pooling3d], quantize_ties=QuantizeTies.Either)
+    )
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        if descriptor.layer_type not in TRANSLATIONS:
+            raise UnsupportedLayerError(descriptor)
+        sources = map(Input, inputs, info.input_infos)
+        node: Node = TRANSLATIONS[descriptor.layer_type](descriptor, *sources, *info.output_infos)
+        session = _session(_model(node, [each.data_type for each in info.output_infos]), node.operator)
+        fed = [each for each in node.operands if isinstance(each, Input)]
+        arrays = [np.asarray(each.array, order="C") for each in fed]  # the values below only borrow their memory
+        # NumPy's own route, `session.run`, cannot carry BFloat16.
+        feeds = {
+            slot.name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array, element_type(each.info.data_type))
+            for slot, array, each in zip(session.get_inputs(), arrays, fed, strict=True)
+        }
+        return list(node.restore(*map(_to_array, session.run_with_ort_values(None, feeds))))
+
+
+def _to_array(value: Any) -> Array:
+    memory = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
+    return np.frombuffer(memory, onnx.helper.tensor_dtype_to_np_dtype(value.element_type())).reshape(value.shape())
+
+
+def _model(node: Node, layer_types: Sequence[DataType]) -> bytes:
+    inputs = [(each.info.data_type, each.array.shape) if isinstance(each, Input) else each for each in node.operands]
+    types = node.output_types or layer_types
+    return one_node_model(node.operator, inputs, types, domain=node.domain, opset_version=node.opset, **node.attributes)
+
+
+@lru_cache(maxsize=8)
+def _session(model: bytes, operator: str) -> Any:
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 4  # errors arrive as exceptions too
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    with TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, "as_run.onnx"))
+        try:
+            session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+        except (ort_errors.NotImplemented, ort_errors.InvalidGraph) as error:
+            if isinstance(error, ort_errors.InvalidGraph) and "Type Error" not in str(error):
+                raise
+            raise UnsupportedLayerError(f"{operator} has no kernel for this type") from None
+        as_run = onnx.load(options.optimized_model_filepath)
+    # Even with optimisation off, a missing Float16 kernel is replaced by the Float32 one between two casts.
+    if [each.op_type for each in as_run.graph.node] != [operator]:
+        raise UnsupportedLayerError(f"{operator} would run on the kernel of another type")
+    return session

@@ -1,0 +1,102 @@
+"""The convolutions, FullyConnected and BatchMatMul."""
+
+from typing import Any
+
+import numpy as np
+
+from armnn_py.backends.adapters.onnx_runtime.node import (
+    CONTRIB,
+    TRANSLATIONS,
+    Input,
+    Node,
+    qlinear,
+    quantization,
+    refuse_quantized,
+)
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.convolution import (
+    Convolution2dDescriptor,
+    Convolution3dDescriptor,
+    ConvolutionDescriptor,
+    DepthwiseConvolution2dDescriptor,
+    TransposeConvolution2dDescriptor,
+)
+from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
+
+
+@TRANSLATIONS.of(Convolution2dDescriptor, Convolution3dDescriptor, DepthwiseConvolution2dDescriptor)
+def convolution(descriptor: ConvolutionDescriptor, source: Input, weights: Input, *others: Any) -> Node:
+    (*biases, target), layout = others, descriptor.data_layout
+    # Constant weights are packed, and reach the kernels that a real model does.
+    kernel, bias = _arranged(descriptor, weights, "OIDHW"), _bias(source, weights, *biases)
+    attributes = _window(descriptor) | {"group": source.info.shape[layout.channel_axis] // kernel.shape[1]}
+    if not target.data_type.is_quantized:
+        return Node("Conv", [source, kernel, bias], attributes).channels_first(layout)
+    operands = source, *quantization(source.info), kernel, *quantization(weights.info), *quantization(target), bias
+    if layout.channel_axis == 1:
+        return Node("QLinearConv", operands, attributes)
+    return Node("QLinearConv", operands, attributes | {"channels_last": 1}, CONTRIB)
+
+
+@TRANSLATIONS.of(TransposeConvolution2dDescriptor)
+def transposed(descriptor: TransposeConvolution2dDescriptor, source: Input, weights: Input, *others: Any) -> Node:
+    *biases, target = others
+    refuse_quantized("ConvTranspose", target)
+    lengthened = [
+        each.pad_before + each.extent + each.pad_after - (each.positions - 1) * each.stride - each.size
+        for each in descriptor.windows(source.info.shape, weights.info.shape)
+    ]
+    operands = source, _arranged(descriptor, weights, "IOHW"), _bias(source, weights, *biases)
+    node = Node("ConvTranspose", operands, _window(descriptor) | {"output_padding": lengthened})
+    return node.channels_first(descriptor.data_layout)
+
+
+@TRANSLATIONS.of(FullyConnectedDescriptor)
+def fully_connected(descriptor: FullyConnectedDescriptor, source: Input, weights: Input, *others: Any) -> Node:
+    *biases, target = others
+    rows, bias = source.holding(source.array.reshape(target.shape[0], -1)), _bias(source, weights, *biases)
+    matrix = weights.array if descriptor.constant_weights else weights
+    attributes = {"transB": descriptor.transpose_weight_matrix}
+    if not target.data_type.is_quantized:
+        return Node("Gemm", [rows, matrix, bias], attributes)
+    operands = rows, *quantization(source.info), matrix, *quantization(weights.info), bias, *quantization(target)
+    return Node("QGemm", operands, attributes, CONTRIB)
+
+
+@TRANSLATIONS.of(BatchMatMulDescriptor)
+def batch_matmul(descriptor: BatchMatMulDescriptor, x: Input, y: Input, target: TensorInfo) -> Node:
+    if descriptor.adjoint_x or descriptor.adjoint_y:
+        raise UnsupportedLayerError("no operator takes the adjugate")
+    axes, transposes = descriptor.matrix_axes, (descriptor.transpose_x, descriptor.transpose_y)
+    factors = [each.holding(np.moveaxis(each.array, axes, (-2, -1))) for each in (x, y)]
+    if target.data_type.is_quantized:
+        pairs = zip(factors, transposes, strict=True)
+        factors = [each.holding(each.array.swapaxes(-2, -1)) if transposed else each for each, transposed in pairs]
+        node = qlinear("MatMul", factors, target, domain="")
+    elif any(transposes):
+        node = Node("FusedMatMul", factors, {"transA": transposes[0], "transB": transposes[1]}, CONTRIB)
+    else:
+        node = Node("MatMul", factors)
+    return node.then(lambda product: np.moveaxis(product, (-2, -1), axes))
+
+
+def _arranged(descriptor: ConvolutionDescriptor, weights: Input, order: str) -> Array:
+    stored = descriptor.weights_layout
+    return weights.array.transpose([stored.index(letter) for letter in order if letter in stored])
+
+
+def _window(descriptor: ConvolutionDescriptor) -> dict[str, Any]:
+    pads = descriptor.pads_before + descriptor.pads_after
+    return {"strides": descriptor.strides, "pads": pads, "dilations": descriptor.dilations}
+
+
+def _bias(source: Input, weights: Input, bias: Input | None = None) -> Array | None:
+    if bias is None:
+        return None
+    if bias.info.data_type is DataType.Signed32:
+        unit = source.info.scale_array * weights.info.scale_array.ravel()
+        if (bias.info.scale_array != unit).any():
+            raise UnsupportedLayerError("the bias must have the input's scale times that of the weights")
+    return bias.array
