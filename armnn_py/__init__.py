@@ -57,14 +57,17 @@ if TYPE_CHECKING:
     from armnn_py.layers.cast import *
     from armnn_py.layers.convolution import *
     from armnn_py.layers.copying import *
+    from armnn_py.layers.detection import *
     from armnn_py.layers.fused import *
     from armnn_py.layers.indexing import *
     from armnn_py.layers.joining import *
+    from armnn_py.layers.lstm import *
     from armnn_py.layers.matmul import *
     from armnn_py.layers.normalization import *
     from armnn_py.layers.padding import *
     from armnn_py.layers.pooling import *
     from armnn_py.layers.quantize import *
+    from armnn_py.layers.quantized_lstm import *
     from armnn_py.layers.reduce import *
     from armnn_py.layers.resize import *
     from armnn_py.layers.shapes import *
