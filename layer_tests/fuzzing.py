@@ -1,9 +1,7 @@
 """Tries a fuzz target's cases on a backend, and turns the first failure into a small case file."""
 
-import re
 from dataclasses import dataclass
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 
 import hypothesis
@@ -11,7 +9,7 @@ import hypothesis
 from armnn_py.backends.registry import Backend
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Tolerance
-from armnn_py.conformance.files.case_files import save_cases
+from armnn_py.conformance.files.case_files import save_failure
 from armnn_py.conformance.record import Record, command_line
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.conformance.run import Run
@@ -85,12 +83,8 @@ class Fuzzer:
         if retry.failed:
             record.message = f"{record.message}\n\nshrunk to: {retry.message}"
 
-        # Named by its content, so that no earlier finding is overwritten.
-        content = sha256(repr((small.descriptor, small.info, [each.tobytes() for each in small.inputs])).encode())
-        path = folder / re.sub(r"[^\w.+-]", "_", f"{record.backend}-{small.name}-{content.hexdigest()[:8]}.json")
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            save_cases(path, [small])
+            path = save_failure(folder, record.backend, small)
         except OSError as error:
             record.message += f"\n  not saved: {error}"
         else:

@@ -138,12 +138,14 @@ class Run:
         *,
         ids_are_complete: bool = True,
         selection: str = "",
+        notes: Sequence[str] = (),
         objections: Sequence[str] = (),
     ) -> Summary:
         """Sum up, and write the reports. `all_ids` gives the fixed and the fuzzed cases of a full run."""
         self.close()
         summary = Summary(records, [backend.id for backend in self._named], self.tolerance)
         summary.selection = selection
+        summary.notes += notes
         summary.objections += objections
         if self._baseline:
             summary.caveats += _beyond_the_baseline(summary, self._baseline)

@@ -16,7 +16,7 @@ Observer = Callable[[Node, float, float], None]
 
 class Executor:
     def __init__(self, graph: Graph, factory: WorkloadFactory, cpu_fallback: bool = False) -> None:
-        self.graph, self._factory, self._cpu_fallback = graph, factory, cpu_fallback
+        self.graph, self.factory, self._cpu_fallback = graph, factory, cpu_fallback
         self.on_cpu: dict[Node, str] = {}
         """The layers that the backend lacks, with its reasons."""
         used = (tensor for node in graph.nodes for tensor in (*node.inputs, *node.outputs))
@@ -33,7 +33,7 @@ class Executor:
 
     def _allocate(self) -> None:
         """Once for all runs. A result's buffer goes to a later result as soon as nothing needs it."""
-        manager, last_uses = self._factory.memory_manager, self.graph.last_uses()
+        manager, last_uses = self.factory.memory_manager, self.graph.last_uses()
         for tensor, handle in self._handles.items():
             if tensor.data is not None or tensor in self.graph.inputs.values():
                 handle.allocate()
@@ -70,7 +70,7 @@ class Executor:
     def lacking(self) -> str:
         reasons = dict.fromkeys(f"{node.descriptor.layer_type} ({reason})" for node, reason in self.on_cpu.items())
         counts = f"{len(self.on_cpu)} of the {len(self.graph.nodes)} layers"
-        return f"{self._factory.backend_id} lacks {counts}: {'; '.join(reasons)}"
+        return f"{self.factory.backend_id} lacks {counts}: {'; '.join(reasons)}"
 
     @contextmanager
     def _blaming(self, node: Node) -> Iterator[None]:
@@ -82,4 +82,4 @@ class Executor:
             raise InvalidArgumentError(f"layer {node.name!r}: {error}") from error
         except Exception as error:
             said = error if isinstance(error, ArmnnError) else f"{type(error).__name__}: {error}"
-            raise BackendError(f"{self._factory.backend_id} failed in layer {node.name!r}: {said}") from error
+            raise BackendError(f"{self.factory.backend_id} failed in layer {node.name!r}: {said}") from error

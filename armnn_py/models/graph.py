@@ -1,6 +1,6 @@
 """A model as a list of layers, and the builder through which every importer makes one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -134,7 +134,7 @@ def reference_outputs(node: Node, inputs: Sequence[Array]) -> list[Array]:
     return [each.value for each in evaluate(node.descriptor, inputs, node.info, Conventions())]
 
 
-def unused_name(name: str, taken: Iterable[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     """Printable and on one line, since it comes from a file and goes to a terminal."""
     stem = "".join(letter if letter.isprintable() else "_" for letter in name) or "layer"
     found, number = stem, 1

@@ -1,8 +1,10 @@
 """Reads and writes case files. docs/case-files.md gives the format, and docs/export.md what frozen cases add."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -77,6 +79,17 @@ def save_cases(path: str | PathLike[str], cases: Iterable[Case]) -> None:
             for tensor, array in zip(tensors, arrays, strict=False):
                 tensor.update(to_json_values(array))
     write_entries(Path(path), entries)
+
+
+def save_failure(folder: Path, backend_id: str, case: Case) -> Path:
+    """The file is named by its content too, so that no earlier finding is overwritten."""
+    content = sha256(repr((case.name, case.descriptor, case.info)).encode())
+    for array in case.inputs:
+        content.update(array.tobytes())
+    name = re.sub(r"[^A-Za-z0-9_.+-]", "_", f"{backend_id}-{case.name[-150:]}-{content.hexdigest()[:8]}.json")
+    folder.mkdir(parents=True, exist_ok=True)
+    save_cases(folder / name, [case])
+    return folder / name
 
 
 def conventions_of(case: Case) -> Conventions:

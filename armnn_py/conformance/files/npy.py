@@ -1,6 +1,7 @@
 """Tensors in .npy files. The header is checked before anything is allocated, and nothing is ever unpickled."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +19,8 @@ def write_npy(path: Path, array: Array) -> None:
     np.save(path, np.asarray(plain, plain.dtype.newbyteorder("<"), order="C"), allow_pickle=False)
 
 
-def check_npy(path: Path, info: TensorInfo) -> Array:
-    """The file's array, mapped and not read. It has the tensor's shape, or is flat."""
+def map_npy(path: Path) -> "np.memmap[Any, Any]":
+    """The file's array, mapped and not read."""
     if not path.is_file():
         raise InvalidArgumentError("is not a file" if path.exists() else "is missing")
     try:
@@ -27,14 +28,20 @@ def check_npy(path: Path, info: TensorInfo) -> Array:
             mapped = np.lib.format.open_memmap(path, mode="r")
     except Exception as error:  # NumPy passes on whatever its parser of headers raises
         raise InvalidArgumentError(f"is not a whole .npy file of numbers ({str(error)[:100]})") from None
+    if extra := path.stat().st_size - mapped.offset - mapped.nbytes:
+        raise InvalidArgumentError(f"has {extra} bytes after its data")
+    return mapped
+
+
+def check_npy(path: Path, info: TensorInfo) -> Array:
+    """The file's array, mapped. It has the tensor's shape, or is flat."""
+    mapped = map_npy(path)
     allowed = [np.dtype(code) for code in _STAND_INS.get(info.data_type, ())]
     if mapped.dtype.newbyteorder("=") not in (info.data_type.dtype, *allowed):
         wanted = "uint16" if info.data_type is DataType.BFloat16 else info.data_type.dtype
         raise InvalidArgumentError(f"has type {mapped.dtype!s:.40}, but {info.data_type} is stored as {wanted}")
     if mapped.shape not in (info.shape, (info.num_elements,)):
         raise InvalidArgumentError(f"has shape {list(mapped.shape)}, not {list(info.shape)}")
-    if extra := path.stat().st_size - mapped.offset - info.num_bytes:
-        raise InvalidArgumentError(f"has {extra} bytes after its data")
     return mapped
 
 

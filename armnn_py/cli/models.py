@@ -1,0 +1,202 @@
+"""`armnn-py run`, `time-profile` and `backend-test`: MNN's MNNV2Basic, timeProfile and backendTest."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from armnn_py.cli import options, positionals
+from armnn_py.cli.positionals import positional
+from armnn_py.core.errors import BackendUnavailableError
+
+if TYPE_CHECKING:
+    from armnn_py.core.data_types import Array, Shape
+    from armnn_py.models.executor import Executor
+    from armnn_py.models.graph import Graph
+
+_PATH = click.Path(path_type=Path)
+_DUMP_FOLDER = Path("output")
+_SLOWEST_SHOWN = 10
+# Those of NumPy's BLAS, of OpenMP, and of PoCL before and after its version 4.
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
+_FORWARD = "A backend, or MNN's number: 0 CpuRef, 1 Metal, 3 OpenCL, 6 OpenGL, 7 Vulkan."
+
+_model = positional("model", _PATH, "A .mnn, .onnx or .tflite file.", required=True)
+_forward = positional("forward", str, _FORWARD, "0", also="--backend")
+_size = positional("size", positionals.sizes, "The input's shape, such as 1x3x224x224; commas part several.", ())
+_inputs = click.option(
+    "--input", "files", type=_PATH, multiple=True, metavar="FILE", help="In place of input_0.txt. One for each input."
+)
+_cpu_fallback = click.option("--cpu-fallback", is_flag=True, help="Run the layers that the backend lacks on CpuRef.")
+
+
+def _load(model: Path, size: Sequence["Shape"], files: Sequence[Path]) -> tuple["Graph", list["Array"]]:
+    from armnn_py.models.importers import load_model
+    from armnn_py.models.inputs import find_inputs
+
+    graph = load_model(model, size)
+    inputs, lines = find_inputs(graph, files)
+    click.echo("\n".join([f"{model}: {len(graph.nodes)} layers", *lines]))
+    return graph, inputs
+
+
+@contextmanager
+def _starting(forward: str) -> Iterator[None]:
+    from armnn_py.models.forward import available
+
+    try:
+        yield
+    except BackendUnavailableError as error:
+        raise BackendUnavailableError(f"forward type {forward} is not available: {error}. {available()}") from error
+
+
+def _warmed_up(
+    model: Path, forward: str, size: Sequence["Shape"], files: Sequence[Path], cpu_fallback: bool, threads: int
+) -> tuple["Executor", list["Array"]]:
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))  # they are read when NumPy or a driver loads
+    from armnn_py.models.executor import Executor
+    from armnn_py.models.forward import find_forward
+
+    backend = find_forward(forward)
+    graph, inputs = _load(model, size, files)
+    with _starting(forward):
+        factory = backend.start()
+    click.echo(f"{factory.backend_id}: {factory.device}")
+    executor = Executor(graph, factory, cpu_fallback)
+    executor.run(inputs)
+    for node, reason in executor.on_cpu.items():
+        click.echo(f"on CpuRef: {node.name} ({node.descriptor.layer_type}): {reason}")
+    return executor, inputs
+
+
+@click.command()
+@_model
+@positional("loops", click.IntRange(min=1), "How many timed runs follow the warm-up.", 1)
+@positional("dump", click.IntRange(0, 2), "Into output/: 0 nothing, 1 each layer's outputs, 2 its inputs too.", 0)
+@_forward
+@positional("threads", click.IntRange(1, 1024), "On a CPU.", 4)
+@_size
+@_inputs
+@_cpu_fallback
+@click.option("--npy", is_flag=True, help="Write .npy files, and not text.")
+def run(loops: int, dump: int, npy: bool, **settings: Any) -> None:
+    """Run a model on input_0.txt, write output.txt and print the time, as MNN's MNNV2Basic does."""
+    executor, inputs = _warmed_up(**settings)
+    from armnn_py.models.dumps import Dump, dump_run
+    from armnn_py.models.values import write_tensor
+
+    if dump:
+        dump_run(written := Dump(_DUMP_FOLDER, ".npy" * npy), executor, inputs, with_inputs=dump == 2)
+        click.echo(f"dumped {len(written)} tensors into {_DUMP_FOLDER}/")
+    elif _DUMP_FOLDER.is_dir():
+        click.echo(f"{_DUMP_FOLDER}/ is not from this run, which dumps nothing")
+
+    times = []
+    for _ in range(loops):
+        began = perf_counter()
+        outputs = executor.run(inputs)
+        times.append(1000 * (perf_counter() - began))
+    for index, ((name, tensor), output) in enumerate(zip(executor.graph.outputs.items(), outputs, strict=True)):
+        write_tensor(path := Path(f"output{f'_{index}' * bool(index)}.{'npy' if npy else 'txt'}"), output)
+        click.echo(f"output {index} {name!r}: {tensor.info}, in {path}")
+    click.echo(f"Avg= {sum(times) / loops:.3f} ms, min= {min(times):.3f} ms, max= {max(times):.3f} ms")
+
+
+@click.command("time-profile")
+@_model
+@positional("runs", click.IntRange(min=1), "How many timed runs follow the warm-up.", 100)
+@_forward
+@_size
+@click.option("--threads", type=click.IntRange(1, 1024), default=4, show_default=True, help="On a CPU.")
+@_inputs
+@_cpu_fallback
+@click.option("--json", "json_file", type=_PATH, metavar="FILE", help="Write the figures as JSON.")
+@click.option("--trace", type=_PATH, metavar="FILE", help="Write every layer of every run as a trace for Perfetto.")
+def time_profile(runs: int, json_file: Path | None, trace: Path | None, **settings: Any) -> None:
+    """Time each layer of a model, as MNN's timeProfile does."""
+    executor, inputs = _warmed_up(**settings)
+    from tqdm import trange
+
+    from armnn_py.conformance.description import table
+    from armnn_py.conformance.reports import check_writable
+    from armnn_py.models.profile import Cost, Profile, total
+
+    for path in filter(None, (json_file, trace)):
+        check_writable(path)
+        if path.exists() and path.samefile(settings["model"]):
+            raise click.UsageError(f"{path}: is the model, which would be overwritten")
+    profile = Profile(executor, inputs, trange(runs, unit=" runs", leave=False, disable=None))
+    whole = total("", profile.by_layer())
+
+    def times(cost: Cost) -> tuple[str, str]:
+        return f"{cost.milliseconds:.3f}", f"{100 * cost.milliseconds / whole.milliseconds:.2f}"
+
+    slowest = sorted(profile.by_layer(), key=lambda cost: -cost.milliseconds)[:_SLOWEST_SHOWN]
+    layers = [(cost.type, *times(cost), f"{cost.mflops:.3f}", cost.name) for cost in slowest]
+    types = [(cost.type, *times(cost), cost.calls, f"{cost.mflops:.3f}") for cost in profile.by_type()]
+    click.echo("\n".join(["", *table(layers, ("Slowest layers", "Avg(ms)", "%", "mflops", "Name"))]))
+    click.echo("\n".join(["", *table(types, ("Node Type", "Avg(ms)", "%", "Called times", "mflops"))]))
+    click.echo(f"total time : {whole.milliseconds:.3f} ms, total mflops : {whole.mflops:.3f}")
+    if json_file:
+        about = {
+            "model": str(settings["model"]),
+            "backend": executor.factory.backend_id,
+            "device": executor.factory.device,
+        }
+        json_file.write_text(json.dumps(profile.as_json(**about), indent=1), "utf-8")
+    if trace:
+        trace.write_text(json.dumps(profile.as_trace()), "utf-8")
+
+
+@click.command("backend-test")
+@_model
+@positional("forward", str, _FORWARD, required=True, also="--backend")
+@positional("tolerance", positionals.tolerance, "A share of each tensor's largest value. Default: the accepted ranges.")
+@click.option("--size", type=positionals.sizes, metavar="SIZE", help="The input's shape, such as 1x3x224x224.")
+@_inputs
+@_cpu_fallback
+@click.option(
+    "--save", type=_PATH, default="armnn-failures", show_default=True, metavar="DIR", help="For wrong layers' cases."
+)
+@options.timeout
+@options.in_process
+@options.reports
+def backend_test(
+    model: Path,
+    forward: str,
+    tolerance: float | None,
+    size: Sequence["Shape"] | None,
+    files: Sequence[Path],
+    cpu_fallback: bool,
+    save: Path,
+    **settings: Any,
+) -> None:
+    """Compare a backend with the reference on each layer of a model, as MNN's backendTest does."""
+    from tqdm import tqdm
+
+    from armnn_py.conformance.run import Run
+    from armnn_py.models.forward import find_forward
+    from armnn_py.models.layer_check import ModelCheck
+
+    checking = Run([find_forward(forward).name], **settings)
+    graph, inputs = _load(model, size or (), files)
+    with _starting(forward):
+        checking.start_named()
+    check = ModelCheck(checking, graph, inputs, tolerance, cpu_fallback)
+    progress = partial(tqdm, total=len(graph.nodes), unit=" layers", leave=False, disable=None)
+    for record in progress(check.layers(save)):
+        if record.failed:
+            tqdm.write(f"\nlayer {record.case!r} on {record.message}\n  repeat: {record.command}")
+    summary = check.conclude(selection=str(model))
+    click.echo("\n".join(["", *summary.lines()]))
+    sys.exit(0 if summary.succeeded else 1)
+
+
+COMMANDS = [run, time_profile, backend_test]

@@ -1,0 +1,32 @@
+"""MNN's forward types, as backends."""
+
+from contextlib import suppress
+
+from armnn_py.backends.registry import Backend, find_backend, known_backends
+from armnn_py.conformance.run import Run
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
+
+_FORWARD_TYPES = {"0": "CpuRef", "1": "Metal", "3": "OpenCL", "6": "OpenGL", "7": "Vulkan"}
+
+
+def find_forward(forward: str) -> Backend:
+    """By a backend's name or MNN's number. There is no fallback."""
+    name = _FORWARD_TYPES.get("0" if forward.lower() == "cpu" else forward, forward)
+    if name.isdecimal():
+        raise InvalidArgumentError(f"there is no forward type {forward}. {available()}")
+    try:
+        return find_backend(name)
+    except InvalidArgumentError as error:
+        cause = f"forward type {forward} ({name}) is not available" if name != forward else error
+        raise InvalidArgumentError(f"{cause}. {available()}") from None
+
+
+def available() -> str:
+    """Which backends start on this machine. Each tries in a worker, since it may crash."""
+    numbers, names, run = {name: number for number, name in _FORWARD_TYPES.items()}, [], Run()
+    for backend in known_backends():
+        with suppress(BackendUnavailableError):
+            run.factory(backend)
+            names.append(f"{backend.id} ({numbers[backend.id]})" if backend.id in numbers else backend.id)
+        run.close()
+    return f"Available: {', '.join(names)}."

@@ -1,0 +1,86 @@
+"""What `backend-test` does: each layer on the reference's inputs, and then the whole model on the backend's own."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from armnn_py.conformance.case import Case
+from armnn_py.conformance.files.case_files import save_failure
+from armnn_py.conformance.isolation import call_on
+from armnn_py.conformance.record import Record, command_line
+from armnn_py.conformance.run import Run
+from armnn_py.conformance.runner import run_case
+from armnn_py.conformance.summary import Summary, counted
+from armnn_py.core.data_types import Array
+from armnn_py.core.errors import ArmnnError
+from armnn_py.core.factory import WorkloadFactory
+from armnn_py.models.differences import gaps
+from armnn_py.models.executor import Executor
+from armnn_py.models.graph import Graph, Tensor, reference_outputs
+from armnn_py.models.mnn_rule import CaseWithTolerance, largest_finite
+from armnn_py.reference.encoding import decode
+
+
+class ModelCheck:
+    def __init__(
+        self, run: Run, graph: Graph, inputs: Sequence[Array], tolerance: float | None, cpu_fallback: bool
+    ) -> None:
+        self._run, self._graph, self._inputs = run, graph, inputs
+        self._tolerance, self._cpu_fallback = tolerance, cpu_fallback
+        (self._backend,) = run.backends
+        self._expected = dict(zip(graph.inputs.values(), inputs, strict=True))
+        self._records: list[Record] = []
+
+    def layers(self, folder: Path) -> Iterator[Record]:
+        """Checks each in turn, and saves the wrong ones as case files."""
+        for case in self._cases():
+            self._records.append(record := Record(self._backend.id, str(case.layer_type), case.name))
+            record.describe(case)
+            self._run.check(self._backend, record, partial(run_case, case=case))
+            if record.failed:
+                try:
+                    path = save_failure(folder, record.backend, case)
+                    record.command = command_line("replay", str(path), *self._run.options(self._backend))
+                except OSError as error:
+                    record.command = f"(not saved: {error})"
+            yield record
+
+    def _cases(self) -> Iterator[Case]:
+        make = Case if self._tolerance is None else partial(CaseWithTolerance, tolerance=self._tolerance)
+        for node, unneeded in self._graph.last_uses().items():
+            inputs = list(map(self._value, node.inputs))
+            self._expected.update(zip(node.outputs, reference_outputs(node, inputs), strict=True))
+            yield make(node.name, node.descriptor, node.info, inputs)
+            for tensor in unneeded:
+                del self._expected[tensor]
+
+    def _value(self, tensor: Tensor) -> Array:
+        return self._expected[tensor] if tensor.data is None else tensor.data
+
+    def conclude(self, selection: str) -> Summary:
+        """Once all layers are checked."""
+        notes, objections = [], []
+        if self._tolerance is not None:
+            notes.append(f"MNN's rule with tolerance {self._tolerance:g} was used: this is not a conformance result.")
+        try:
+            factory = self._run.factory(self._backend)
+            notes += self._drift(call_on(factory, _run_whole, self._graph, self._inputs, self._cpu_fallback))
+        except ArmnnError as error:
+            objections.append(f"The whole model did not run: {error}")
+        if self._cpu_fallback:
+            notes += [f"Not checked, and run on CpuRef: {each.case}" for each in self._records if not each.checked]
+        wrong = [f"  {each.case} ({each.layer}): {each.headline}" for each in self._records if each.failed]
+        checked = counted(sum(each.checked for each in self._records), "layer")
+        notes += [f"Wrong: {len(wrong)} of {checked}.", *wrong] if wrong else [f"Right: {checked}."]
+        return self._run.conclude(self._records, selection=selection, notes=notes, objections=objections)
+
+    def _drift(self, outputs: Sequence[Array]) -> Iterator[str]:
+        for (name, tensor), output in zip(self._graph.outputs.items(), outputs, strict=True):
+            actual, expected = decode(output, tensor.info), decode(self._value(tensor), tensor.info)
+            apart, largest = gaps(actual, expected).max(), largest_finite(expected)
+            share = f", which is {apart / largest:.3g} of its largest value" if apart and largest else ""
+            yield f"End to end, output {name!r} drifts by up to {apart:.3g}{share}."
+
+
+def _run_whole(factory: WorkloadFactory, graph: Graph, inputs: Sequence[Array], cpu_fallback: bool) -> list[Array]:
+    return Executor(graph, factory, cpu_fallback).run(inputs)
