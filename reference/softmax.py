@@ -29,8 +29,7 @@ def softmax(
     if beta != 1:
         shifted = shifted.or_as(x * beta - largest * beta)
     # Masks are often the lowest float. If such a logit overflows, its exponential is still 0.
-    masked = shifted.value < _VANISHES
-    powers = exp(x.derive(np.where(masked, -np.inf, shifted.value), lambda: np.where(masked, 0.0, shifted.error)))
+    powers = exp(shifted.where(~(shifted.value < _VANISHES), -np.inf))
     total = powers.sum((axis,)).widened(lambda: _online_error(powers, axis))
     if isinstance(descriptor, SoftmaxDescriptor):
         return [(powers / total).stored_in(info.output_infos[0])]
