@@ -21,10 +21,8 @@ from armnn_py.layers.window import Window
 from armnn_py.reference import reference_for, sums
 from armnn_py.reference.estimate import Estimate, Operand
 from armnn_py.reference.expectation import Expectation
-from armnn_py.reference.transcendental import allowing
+from armnn_py.reference.transcendental import power
 from armnn_py.reference.windows import reduce_windows, volumes
-
-_POW_ULPS = 16  # OpenCL's allowance
 
 
 @reference_for(BatchNormalizationDescriptor)
@@ -86,7 +84,7 @@ def l2_normalization(
 def normalization(
     descriptor: NormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    x, beta = Estimate.of(inputs[0], info.input_infos[0], conventions), descriptor.beta
+    x = Estimate.of(inputs[0], info.input_infos[0], conventions)
     windows = local_windows(descriptor, x.value.shape)
 
     def total(terms: Estimate) -> Estimate:
@@ -97,12 +95,7 @@ def normalization(
     base = (total(squares) * descriptor.alpha + descriptor.k).or_as(total(squares * descriptor.alpha) + descriptor.k)
     if descriptor.norm_channel_type is NormalizationAlgorithmChannel.Across:
         base = _as_running_sum(base, descriptor.data_layout.channel_axis)
-
-    def relative(size: Array) -> Array:
-        """Either a `pow`, or the exponential of a logarithm."""
-        return np.asarray(_POW_ULPS + 8 * np.abs(beta * np.log(size)))
-
-    return [(x / allowing(base, lambda each: each**beta, relative, lowest=0.0)).stored_in(info.output_infos[0])]
+    return [(x / power(base, x.lift(descriptor.beta))).stored_in(info.output_infos[0])]
 
 
 def _as_running_sum(base: Estimate, axis: int) -> Estimate:

@@ -1,0 +1,58 @@
+// One work item for each element of [outer, channels, inner].
+kernel void batch_normalization(INPUT(source), INPUT(mean), INPUT(variance), INPUT(beta), INPUT(gamma), OUTPUT(target),
+                                long count, long channels, long inner, float eps) {
+    long at = get_global_id(0);
+    if (at >= count) return;
+    long channel = at / inner % channels;
+    float scale = LOAD(gamma, channel) / sqrt(LOAD(variance, channel) + eps);
+    STORE(target, at, (LOAD(source, at) - LOAD(mean, channel)) * scale + LOAD(beta, channel));
+}
+
+// One work item for each row of [outer, length, inner], here and in the next kernel.
+kernel void instance_normalization(INPUT(source), OUTPUT(target), long rows, long length, long inner, float gamma,
+                                   float beta, float eps) {
+    long row = get_global_id(0);
+    if (row >= rows) return;
+    long first = row / inner * length * inner + row % inner, end = first + length * inner;
+
+    float total = 0.0f, squares = 0.0f;
+    for (long at = first; at < end; at += inner) total += LOAD(source, at);
+    float mean = total / length;
+    for (long at = first; at < end; at += inner) {
+        float deviation = LOAD(source, at) - mean;
+        squares += deviation * deviation;
+    }
+    float scale = gamma / sqrt(squares / length + eps);
+    for (long at = first; at < end; at += inner) STORE(target, at, (LOAD(source, at) - mean) * scale + beta);
+}
+
+kernel void l2_normalization(INPUT(source), OUTPUT(target), long rows, long length, long inner, float eps) {
+    long row = get_global_id(0);
+    if (row >= rows) return;
+    long first = row / inner * length * inner + row % inner, end = first + length * inner;
+
+    float squares = 0.0f;
+    for (long at = first; at < end; at += inner) {
+        float x = LOAD(source, at);
+        squares += x * x;
+    }
+    float norm = sqrt(squares < eps ? eps : squares);
+    for (long at = first; at < end; at += inner) STORE(target, at, LOAD(source, at) / norm);
+}
+
+// One work item for each element of [outer, height, width, inner].
+kernel void local_normalization(INPUT(source), OUTPUT(target), long count, long height, long width, long inner,
+                                long radius, float alpha, float beta, float k) {
+    long at = get_global_id(0);
+    if (at >= count) return;
+    long x = at / inner % width, y = at / inner / width % height;
+
+    float squares = 0.0f;
+    for (long down = -min(radius, y); down <= min(radius, height - 1 - y); down++) {
+        for (long right = -min(radius, x); right <= min(radius, width - 1 - x); right++) {
+            float neighbour = LOAD(source, at + (down * width + right) * inner);
+            squares += neighbour * neighbour;
+        }
+    }
+    STORE(target, at, LOAD(source, at) / pow(k + alpha * squares, beta));
+}
