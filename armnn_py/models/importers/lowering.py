@@ -1,0 +1,128 @@
+"""What the operators of several formats have in common, in terms of our layers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from math import prod
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, DataLayout, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
+from armnn_py.layers.cast import CastDescriptor
+from armnn_py.layers.joining import ConcatDescriptor
+from armnn_py.layers.reduce import ReduceDescriptor, ReduceOperation
+from armnn_py.layers.slicing import SplitterDescriptor
+from armnn_py.layers.transpose import ReshapeDescriptor, TransposeDescriptor
+from armnn_py.models.graph import GraphBuilder, Tensor, constant
+
+
+@contextmanager
+def translating(operator: str, name: str) -> Iterator[None]:
+    """Says which operator an InvalidArgumentError is about."""
+    try:
+        yield
+    except InvalidArgumentError as error:
+        raise InvalidArgumentError(f"{operator} {name!r:.100}: {error}") from None
+
+
+def known_values(tensor: Tensor, what: str) -> Array:
+    if tensor.data is None:
+        raise InvalidArgumentError(f"its {what} must be constant")
+    return tensor.data
+
+
+def from_front(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise InvalidArgumentError(f"there is no axis {axis} in a tensor of rank {rank}")
+    return axis % rank
+
+
+def same_padding(
+    shape: Shape, layout: DataLayout, window: Sequence[int], strides: Sequence[int], dilations: Sequence[int] = ()
+) -> tuple[Shape, Shape]:
+    """The pads before and after that give `ceil(extent / stride)` outputs. An odd one goes after."""
+    if min(strides) < 1:
+        raise InvalidArgumentError(f"its strides must be at least 1, not {list(strides)}")
+    axes = zip(layout.spatial_axes, window, strides, dilations or [1] * len(window), strict=True)
+    totals = [max((size - 1) * spread - (shape[axis] - 1) % stride, 0) for axis, size, stride, spread in axes]
+    return tuple(total // 2 for total in totals), tuple(total - total // 2 for total in totals)
+
+
+@dataclass(frozen=True)
+class Lowering:
+    """Adds the layers for one operator. The main one gets the operator's name, and the others `name:LayerType`."""
+
+    builder: GraphBuilder
+    name: str
+
+    def layer(self, descriptor: Descriptor, *inputs: Tensor, like: TensorInfo | None = None) -> Tensor:
+        return self.builder.add(self.name, descriptor, *inputs, like=like)
+
+    def aside(self, purpose: str) -> "Lowering":
+        return Lowering(self.builder, f"{self.name}:{purpose}")
+
+    def extra(self, descriptor: Descriptor, *inputs: Tensor, like: TensorInfo | None = None) -> Tensor:
+        return self.aside(descriptor.layer_type).layer(descriptor, *inputs, like=like)
+
+    def reshape(self, x: Tensor, shape: Sequence[int]) -> Tensor:
+        """One extent may be -1. Where nothing changes, no layer is added, as in the other methods."""
+        rest = -prod(shape) if list(shape).count(-1) == 1 else 0
+        shape = tuple(x.info.num_elements // rest if extent == -1 and rest > 0 else extent for extent in shape)
+        return x if shape == x.shape else self.layer(ReshapeDescriptor(target_shape=shape), x)
+
+    def transpose(self, x: Tensor, axes: Sequence[int]) -> Tensor:
+        unmoved = list(axes) == list(range(len(x.shape)))
+        return x if unmoved else self.layer(TransposeDescriptor(dim_mappings=tuple(axes)), x)
+
+    def cast(self, x: Tensor, data_type: DataType) -> Tensor:
+        return x if x.info.data_type is data_type else self.layer(CastDescriptor(), x, like=TensorInfo((), data_type))
+
+    def indices(self, x: Tensor) -> Tensor:
+        return self.aside("Cast").cast(x, DataType.Signed32)
+
+    def activation(
+        self, x: Tensor, function: ActivationFunction, a: float = 0.0, b: float = 0.0, like: TensorInfo | None = None
+    ) -> Tensor:
+        return self.layer(ActivationDescriptor(function=function, a=a, b=b), x, like=like)
+
+    def split(self, x: Tensor, axis: int, extents: Sequence[int]) -> tuple[Tensor, ...]:
+        return self.builder.add_several(self.name, SplitterDescriptor.along(axis, x.shape, extents), [x])
+
+    def concat(self, parts: Sequence[Tensor], axis: int, like: TensorInfo | None = None) -> Tensor:
+        return self.layer(ConcatDescriptor(concat_axis=from_front(axis, len(parts[0].shape))), *parts, like=like)
+
+    def reduce(
+        self, x: Tensor, operation: ReduceOperation, axes: Sequence[int], keep: bool, like: TensorInfo | None = None
+    ) -> Tensor:
+        """No axes means all. A lone result has rank 0, as in the formats, and not ArmNN's rank 1."""
+        rank = len(x.shape)
+        chosen = tuple(sorted({from_front(axis, rank) for axis in axes or range(rank)}))
+        result = self.layer(ReduceDescriptor(reduce_operation=operation, v_axis=chosen, keep_dims=keep), x, like=like)
+        return result if keep or len(chosen) < rank else self.aside("Reshape").reshape(result, ())
+
+    def in_groups(
+        self, descriptor: Descriptor, layout: DataLayout, groups: int, *inputs: Tensor, like: TensorInfo | None = None
+    ) -> Tensor:
+        """ArmNN's convolutions have no groups, so each is a layer. Weights and bias have output channels first."""
+        x, *parameters = inputs
+        axis = layout.channel_axis
+        if groups == 1:
+            return self.layer(descriptor, *inputs, like=like)
+        if groups < 1 or x.shape[axis] % groups or parameters[0].shape[0] % groups:
+            raise InvalidArgumentError(f"its channels cannot form {groups} groups")
+        parts = self.aside("Splitter").split(x, axis, [x.shape[axis] // groups] * groups)
+        operands = zip(parts, *(_in_parts(each, groups) for each in parameters), strict=True)
+        results = [self.aside(f"group{n}").layer(descriptor, *each, like=like) for n, each in enumerate(operands)]
+        return self.concat(results, axis)
+
+
+def _in_parts(tensor: Tensor, count: int) -> list[Tensor]:
+    info, size = tensor.info, tensor.shape[0] // count
+    return [
+        constant(part, replace(info, shape=part.shape, scales=info.scales and info.scales[n * size : (n + 1) * size]))
+        for n, part in enumerate(np.split(known_values(tensor, "weights and bias"), count))
+    ]

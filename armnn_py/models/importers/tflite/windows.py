@@ -1,0 +1,124 @@
+"""The operators with weights or windows, and the activations that are fused into them."""
+
+from math import inf
+
+import numpy as np
+import tflite
+
+from armnn_py.core.data_types import DataLayout, DataType, Shape
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.activation import ActivationFunction
+from armnn_py.layers.convolution import (
+    Convolution2dDescriptor,
+    Convolution3dDescriptor,
+    ConvolutionDescriptor,
+    DepthwiseConvolution2dDescriptor,
+    TransposeConvolution2dDescriptor,
+)
+from armnn_py.layers.matmul import FullyConnectedDescriptor
+from armnn_py.layers.pooling import Pooling2dDescriptor, PoolingAlgorithm
+from armnn_py.layers.quantize import DequantizeDescriptor
+from armnn_py.models.graph import Tensor, constant
+from armnn_py.models.importers.lowering import same_padding
+from armnn_py.models.importers.tflite.operator import SMALLEST_SCALE, Operator
+
+_NHWC = DataLayout.NHWC
+_CLAMPS = {
+    tflite.ActivationFunctionType.RELU: (0.0, inf),
+    tflite.ActivationFunctionType.RELU_N1_TO_1: (-1.0, 1.0),
+    tflite.ActivationFunctionType.RELU6: (0.0, 6.0),
+}
+
+
+def activated(op: Operator, x: Tensor) -> Tensor:
+    if not (code := op.option("FusedActivationFunction")):
+        return x
+    if code not in _CLAMPS:
+        raise InvalidArgumentError(f"its fused activation number {code} is not supported")
+    (low, high), info = _CLAMPS[code], x.info
+    if info.data_type.is_quantized:  # the converter mostly makes the type's own range do the clamping
+        lowest, highest = ((limit - info.offset) * info.scale for limit in info.data_type.limits)
+        if low - info.scale / 2 < lowest and highest < high + info.scale / 2:
+            return x
+    if high == inf:
+        return op.aside("ReLu").activation(x, ActivationFunction.ReLu)
+    return op.aside("BoundedReLu").activation(x, ActivationFunction.BoundedReLu, high, low)
+
+
+def _parameters(op: Operator, x: Tensor, bias_position: int) -> list[Tensor]:
+    """The weights, and the bias if there is one."""
+    weights = op[1]
+    if x.info.data_type.is_float and weights.info.data_type.is_quantized:
+        weights = op.extra(DequantizeDescriptor(), weights, like=x.info)
+    if not op.has(bias_position):
+        return [weights]
+    if (bias := op[bias_position]).info.data_type is not DataType.Signed32:
+        return [weights, bias]
+    # LiteRT takes the bias to have this scale, whatever the file says.
+    scales = np.maximum(x.info.scale * weights.info.scale_array.ravel(), SMALLEST_SCALE).tolist()
+    scaling = {"scales": scales, "quantization_dim": 0} if weights.info.scales else {"scale": scales[0]}
+    return [weights, constant(op.values(bias_position, "bias"), TensorInfo(bias.shape, DataType.Signed32, **scaling))]
+
+
+def _pads(op: Operator, shape: Shape, layout: DataLayout, *geometry: Shape) -> tuple[Shape, Shape]:
+    return ((), ()) if op.option("Padding") == tflite.Padding.VALID else same_padding(shape, layout, *geometry)
+
+
+def _strides(op: Operator, axes: str = "HW") -> Shape:
+    return tuple(op.option(f"Stride{axis}") for axis in axes)
+
+
+def _dilations(op: Operator, axes: str = "HW") -> Shape:
+    return tuple(op.option(f"Dilation{axis}Factor") for axis in axes)
+
+
+def _planar(op: Operator, kind: type[ConvolutionDescriptor]) -> ConvolutionDescriptor:
+    strides, dilations = _strides(op), _dilations(op)
+    pads = _pads(op, op[0].shape, _NHWC, op[1].shape[1:3], strides, dilations)
+    return kind.from_axes(strides, *pads, dilations, data_layout=_NHWC, bias_enabled=op.has(2))
+
+
+def convolution(op: Operator) -> Tensor:
+    descriptor, groups = _planar(op, Convolution2dDescriptor), op[0].shape[3] // op[1].shape[3]
+    return activated(op, op.in_groups(descriptor, _NHWC, groups, op[0], *_parameters(op, op[0], 2), like=op.like))
+
+
+def depthwise(op: Operator) -> Tensor:
+    descriptor = _planar(op, DepthwiseConvolution2dDescriptor)
+    return activated(op, op.compute(descriptor, op[0], *_parameters(op, op[0], 2)))
+
+
+def convolution_3d(op: Operator) -> Tensor:
+    strides, dilations = _strides(op, "DHW"), _dilations(op, "DHW")
+    pads = _pads(op, op[0].shape, DataLayout.NDHWC, op[1].shape[:3], strides, dilations)
+    descriptor = Convolution3dDescriptor.from_axes(strides, *pads, dilations, bias_enabled=op.has(2))
+    return activated(op, op.compute(descriptor, op[0], *_parameters(op, op[0], 2)))
+
+
+def transposed_convolution(op: Operator) -> Tensor:
+    shape, strides = (op[2].shape[0], *op.numbers(0, "output shape")[1:]), _strides(op)
+    descriptor = TransposeConvolution2dDescriptor.from_axes(
+        strides, *_pads(op, shape, _NHWC, op[1].shape[1:3], strides),
+        data_layout=_NHWC, bias_enabled=op.has(3), output_shape_enabled=True, output_shape=shape,
+    )  # fmt: skip
+    return activated(op, op.compute(descriptor, op[2], *_parameters(op, op[2], 3)))
+
+
+def fully_connected(op: Operator) -> Tensor:
+    if op.option("WeightsFormat"):
+        raise InvalidArgumentError("its weights are shuffled")
+    outputs, inputs = op[1].shape
+    rows = op.aside("Flatten").reshape(op[0], (-1, inputs))
+    descriptor = FullyConnectedDescriptor(
+        bias_enabled=op.has(2), transpose_weight_matrix=True, constant_weights=op[1].data is not None
+    )
+    result = activated(op, op.compute(descriptor, rows, *_parameters(op, rows, 2)))
+    return op.aside("Reshape").reshape(result, (*op[0].shape[:-1], outputs)) if op.flag("KeepNumDims") else result
+
+
+def pooling(algorithm: PoolingAlgorithm, op: Operator) -> Tensor:
+    window, strides = (op.option("FilterHeight"), op.option("FilterWidth")), _strides(op)
+    pads = _pads(op, op[0].shape, _NHWC, window, strides)
+    descriptor = Pooling2dDescriptor.from_axes(window, strides, *pads, pool_type=algorithm, data_layout=_NHWC)
+    return activated(op, op.compute(descriptor, op[0]))
