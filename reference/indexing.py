@@ -127,7 +127,10 @@ class _Scatter:
             exact = (inherited == 0) & sums.holds_exactly(digits, terms.conventions)
             error = inherited + np.where(exact, 0.0, sums.rounding_error(magnitude, counts, terms.conventions))
             in_range = (largest <= form.largest / 2) & (smallest >= form.smallest_normal * 2)
-            return np.where(counts > 2, np.where(in_range, error, np.inf), inherited)
+            # Infinity times something that may be 0 can be either infinity, or NaN.
+            may_be_zero = self.fold(np.logical_or, (terms.error > 0) & (terms.error >= terms.size))
+            unknown = (may_be_zero & self.fold(np.logical_or, np.isinf(terms.value))) | ((counts > 2) & ~in_range)
+            return np.where(unknown, np.inf, np.where(counts > 2, error, inherited))
 
         return terms.derive(self.fold(np.multiply, terms.value), carried, rounds=True)
 

@@ -1,0 +1,79 @@
+// The row that a tuple of indices names, or -1 if one of them is stray.
+long row_named_by(global const int *tuple, const long *extents, long depth, bool wraps) {
+    long row = 0;
+    for (long axis = 0; axis < depth; axis++) {
+        long index = tuple[axis] + (wraps && tuple[axis] < 0 ? extents[axis] : 0);
+        if (index < 0 || index >= extents[axis]) return -1;
+        row = row * extents[axis] + index;
+    }
+    return row;
+}
+
+// From [outer, rows, length] to [outer, tuples, length]. A stray index reads the first row.
+kernel void gather(global const void *source, global const int *indices, global void *target, long count,
+                   long8 packed_extents, long depth, long rows, long tuples, long length, long item_size) {
+    long at = get_global_id(0), extents[8];
+    if (at >= count) return;
+    vstore8(packed_extents, 0, extents);
+    long row = max(row_named_by(indices + at / length % tuples * depth, extents, depth, true), 0L);
+    copy_element(target, at, source, (at / length / tuples * rows + row) * length + at % length, item_size);
+}
+
+enum { UPDATE, ADD, SUB, MAX, MIN, MUL };  // in the order of ScatterNdFunction
+
+float apply_to_real(long function, float held, float update) {
+    switch (function) {
+        case ADD: return held + update;
+        case SUB: return held - update;
+        case MAX: return fmax(held, update);
+        case MIN: return fmin(held, update);
+        case MUL: return held * update;
+        default: return update;
+    }
+}
+
+// Unsigned arithmetic wraps, so a result that fits is right even if a step on the way does not.
+int apply_to_integer(long function, int held, int update) {
+    switch (function) {
+        case ADD: return as_int((uint)held + (uint)update);
+        case SUB: return as_int((uint)held - (uint)update);
+        case MAX: return max(held, update);
+        case MIN: return min(held, update);
+        case MUL: return as_int((uint)held * (uint)update);
+        default: return update;
+    }
+}
+
+// Each work item owns one output element and looks for its updates, so duplicates cannot race.
+kernel void scatter(INPUT(source), global const int *indices, INPUT(updates), OUTPUT(target), long count,
+                    long8 packed_extents, long depth, long tuples, long length, long item_size, long function,
+                    long has_input) {
+    long at = get_global_id(0), extents[8];
+    if (at >= count) return;
+    vstore8(packed_extents, 0, extents);
+
+    bool is_integer = target_type == Signed32;
+    int whole = has_input && is_integer ? load_integer(source, at, Signed32) : 0;
+    float real = has_input && !is_integer ? LOAD(source, at) : 0.0f;
+    long row = at / length, from = -1;
+    for (long tuple = 0; tuple < tuples; tuple++) {
+        if (row_named_by(indices + tuple * depth, extents, depth, false) != row) continue;
+        from = tuple * length + at % length;
+        if (is_integer) {
+            whole = apply_to_integer(function, whole, load_integer(updates, from, Signed32));
+        } else {
+            real = apply_to_real(function, real, LOAD(updates, from));
+        }
+    }
+
+    bool moves_bits = function == UPDATE && is_float_type(target_type);  // also on a device without subnormals
+    if (is_integer) {
+        store_integer(target, at, Signed32, whole);
+    } else if (moves_bits && from >= 0) {
+        copy_element(target, at, updates, from, item_size);
+    } else if (moves_bits && has_input) {
+        copy_element(target, at, source, at, item_size);
+    } else {
+        STORE(target, at, real);
+    }
+}

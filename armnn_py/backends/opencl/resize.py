@@ -1,0 +1,27 @@
+"""Resize."""
+
+from collections.abc import Sequence
+from math import gcd, prod
+
+from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.core.handles import TensorHandle
+from armnn_py.layers.resize import ResizeDescriptor, ResizeMethod, Sampling, samplings
+
+
+@launches(ResizeDescriptor)
+def resize(
+    device: Device, descriptor: ResizeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+) -> None:
+    (source,), (target,) = inputs, outputs
+    down, across = samplings(descriptor, source.info.shape)
+    count, inner = target.info.num_elements, prod(target.info.shape[across.axis + 1 :])
+    settings = descriptor.method is ResizeMethod.Bilinear, target.info.data_type.dtype.itemsize
+    device.launch("resize", "resize", count, source, target, count, _packed(down), _packed(across), inner, *settings)
+
+
+def _packed(sampling: Sampling) -> tuple[int, ...]:
+    """In lowest terms, so that a weight which is exact takes only a division by a power of two."""
+    common = gcd(sampling.span, sampling.steps)
+    span, steps = sampling.span // common, sampling.steps // common
+    start = int(2 * sampling.centre) * span + int(2 * sampling.shift) * steps
+    return sampling.extent, sampling.positions, start, 2 * span, 2 * steps
