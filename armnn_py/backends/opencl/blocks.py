@@ -1,0 +1,90 @@
+"""The layers that trade blocks of space for channels or for samples."""
+
+from collections.abc import Sequence
+
+from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.padding import Border, extend
+from armnn_py.backends.opencl.strided import View, copy
+from armnn_py.core.data_types import DataLayout, Shape
+from armnn_py.core.handles import TensorHandle
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.blocks import (
+    BatchBlocks,
+    BatchToSpaceNdDescriptor,
+    DepthBlocks,
+    DepthToSpaceDescriptor,
+    SpaceToBatchNdDescriptor,
+    SpaceToDepthDescriptor,
+    parts_of,
+)
+from armnn_py.layers.rearranging import Margins
+
+# Orders of axes, where h and w count the blocks, and y and x the places in a block.
+_IN_SPACE = {DataLayout.NCHW: "nchywx", DataLayout.NHWC: "nhywxc"}
+_IN_DEPTH = {DataLayout.NCHW: "nyxchw", DataLayout.NHWC: "nhwyxc"}
+_IN_BATCH = {DataLayout.NCHW: "yxnchw", DataLayout.NHWC: "yxnhwc"}
+
+
+def _reordered(space: View, layout: DataLayout, block: Shape, order: str) -> View:
+    batch, channels, extents = parts_of(space.shape, layout)
+    (height, width), (rows, columns) = (*extents, 1)[:2], (*block, 1)[:2]
+    sizes = {"n": batch, "c": channels, "h": height // rows, "y": rows, "w": width // columns, "x": columns}
+    letters = _IN_SPACE[layout]
+    return space.reshaped(tuple(sizes[each] for each in letters)).transposed([letters.index(each) for each in order])
+
+
+def _as_depth(space: View, descriptor: DepthBlocks) -> View:
+    return _reordered(space, descriptor.data_layout, (descriptor.block_size,) * 2, _IN_DEPTH[descriptor.data_layout])
+
+
+def _as_batch(space: View, descriptor: BatchBlocks) -> View:
+    return _reordered(space, descriptor.data_layout, descriptor.block_shape, _IN_BATCH[descriptor.data_layout])
+
+
+def _with_margins(device: Device, space: TensorInfo, layout: DataLayout, margins: Margins) -> tuple[View, Shape]:
+    """A scratch tensor, and the origin of `space` in it."""
+    batch, channels, extents = parts_of(space.shape, layout)
+    whole = tuple(extent + sum(pair) for extent, pair in zip(extents, margins, strict=True))
+    origin = layout.shape(0, 0, tuple(before for before, _ in margins))
+    return View.scratch(device, space, layout.shape(batch, channels, whole)), origin
+
+
+@launches(SpaceToDepthDescriptor)
+def space_to_depth(
+    device: Device, descriptor: SpaceToDepthDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+) -> None:
+    copy(device, _as_depth(View.of(inputs[0]), descriptor), View.of(outputs[0]))
+
+
+@launches(DepthToSpaceDescriptor)
+def depth_to_space(
+    device: Device, descriptor: DepthToSpaceDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+) -> None:
+    copy(device, View.of(inputs[0]), _as_depth(View.of(outputs[0]), descriptor))
+
+
+@launches(SpaceToBatchNdDescriptor)
+def space_to_batch(
+    device: Device,
+    descriptor: SpaceToBatchNdDescriptor,
+    inputs: Sequence[TensorHandle],
+    outputs: Sequence[TensorHandle],
+) -> None:
+    space = inputs[0].info
+    padded, origin = _with_margins(device, space, descriptor.data_layout, descriptor.pad_list)
+    zero = float(space.offset) if space.data_type.is_quantized else 0.0
+    extend(device, View.of(inputs[0]), padded, Border.Constant, origin, zero)
+    copy(device, _as_batch(padded, descriptor), View.of(outputs[0]))
+
+
+@launches(BatchToSpaceNdDescriptor)
+def batch_to_space(
+    device: Device,
+    descriptor: BatchToSpaceNdDescriptor,
+    inputs: Sequence[TensorHandle],
+    outputs: Sequence[TensorHandle],
+) -> None:
+    space = outputs[0].info
+    uncropped, origin = _with_margins(device, space, descriptor.data_layout, descriptor.crops)
+    copy(device, View.of(inputs[0]), _as_batch(uncropped, descriptor))
+    copy(device, uncropped.box(origin, space.shape), View.of(outputs[0]))

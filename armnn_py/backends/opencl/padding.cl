@@ -1,0 +1,40 @@
+enum { CONSTANT, REFLECT, SYMMETRIC, PERIODIC };  // as `Border` in padding.py
+
+// The index that stands for one outside the input, or -1 for the constant.
+long folded(long at, long extent, long border) {
+    switch (border) {
+        case REFLECT: return at < 0 ? -at : 2 * extent - 2 - at;
+        case SYMMETRIC: return at < 0 ? -at - 1 : 2 * extent - 1 - at;
+        case PERIODIC: return at % extent;
+        default: return -1;
+    }
+}
+
+// One work item for each output element. Axes come innermost first, and extents past the rank are 0.
+kernel void extend(INPUT(source), long8 source_shape, OUTPUT(target), long8 target_shape, long8 before,
+                   long border, float filler, long count, long item_size) {
+    long index = get_global_id(0);
+    if (index >= count) return;
+    long extents[8], extended[8], pads[8];
+    vstore8(source_shape, 0, extents);
+    vstore8(target_shape, 0, extended);
+    vstore8(before, 0, pads);
+
+    long rest = index, from = 0, stride = 1;
+    bool fills = false;
+    for (int axis = 0; axis < 8 && extents[axis] > 0; axis++) {
+        long at = rest % extended[axis] - pads[axis];
+        if (at < 0 || at >= extents[axis]) at = folded(at, extents[axis], border);
+        fills |= at < 0;
+        from += at * stride;
+        stride *= extents[axis];
+        rest /= extended[axis];
+    }
+    if (!fills) {
+        copy_element(target, index, source, from, item_size);
+    } else if (is_float_type(target_type)) {
+        store_float(target, index, target_type, filler);
+    } else {
+        store_integer(target, index, target_type, convert_long_sat(filler));
+    }
+}

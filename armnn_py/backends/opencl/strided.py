@@ -1,0 +1,74 @@
+"""Strided views of device memory, and the copy from one to another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any, Self
+
+import pyopencl as cl
+
+from armnn_py.backends.opencl.device import Device
+from armnn_py.core.data_types import Shape
+from armnn_py.core.handles import TensorHandle
+from armnn_py.core.tensor_info import TensorInfo
+
+
+@dataclass(frozen=True)
+class View:
+    """Up to 8 axes over a buffer. Strides and start count elements."""
+
+    buffer: cl.Buffer
+    info: TensorInfo
+    """It gives the type and the quantization."""
+    shape: Shape
+    strides: Shape
+    start: int = 0
+
+    @classmethod
+    def of(cls, handle: TensorHandle) -> Self:
+        return cls(handle.buffer, handle.info, handle.info.shape, _dense_strides(handle.info.shape))
+
+    @classmethod
+    def scratch(cls, device: Device, like: TensorInfo, shape: Shape) -> Self:
+        return cls(device.allocate(prod(shape) * like.data_type.dtype.itemsize), like, shape, _dense_strides(shape))
+
+    def reshaped(self, shape: Shape) -> Self:
+        """Only for a view of a whole buffer, in its own order."""
+        return replace(self, shape=shape, strides=_dense_strides(shape))
+
+    def transposed(self, axes: Sequence[int]) -> Self:
+        shape, strides = (tuple(each[axis] for axis in axes) for each in (self.shape, self.strides))
+        return replace(self, shape=shape, strides=strides)
+
+    def sliced(self, ranges: Sequence[range]) -> Self:
+        axes = list(zip(ranges, self.strides, strict=True))
+        start = self.start + sum(taken.start * stride for taken, stride in axes)
+        strides = tuple(taken.step * stride for taken, stride in axes)
+        return replace(self, shape=tuple(map(len, ranges)), strides=strides, start=start)
+
+    def box(self, origin: Sequence[int], shape: Sequence[int]) -> Self:
+        return self.sliced([range(first, first + extent) for first, extent in zip(origin, shape, strict=True)])
+
+    def broadcast(self, shape: Shape) -> Self:
+        strides = [stride if extent > 1 else 0 for extent, stride in zip(self.shape, self.strides, strict=True)]
+        return replace(self, shape=shape, strides=(0,) * (len(shape) - len(strides)) + tuple(strides))
+
+    @property
+    def tensor(self) -> tuple[Any, ...]:
+        """The arguments for `INPUT` or `OUTPUT` in types.cl."""
+        return self.buffer, self.info.data_type, self.info.offset, self.info.scale
+
+
+def _dense_strides(shape: Shape) -> Shape:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def copy(device: Device, source: View, target: View) -> None:
+    """In row-major order, between views of as many elements. It requantizes only where the quantizations differ."""
+    data_type, count = source.info.data_type, prod(source.shape)
+    same = (source.info.scale, source.info.offset) == (target.info.scale, target.info.offset)
+    views = [
+        part for view in (source, target) for part in (*view.tensor, view.start, view.shape[::-1], view.strides[::-1])
+    ]
+    requantizes = data_type.is_quantized and not same
+    device.launch("strided", "strided_copy", count, *views, count, data_type.dtype.itemsize, requantizes)

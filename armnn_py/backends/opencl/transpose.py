@@ -1,0 +1,41 @@
+"""Permute, Transpose, Reshape and ChannelShuffle."""
+
+from collections.abc import Sequence
+from math import prod
+
+from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.strided import View, copy
+from armnn_py.core.handles import TensorHandle
+from armnn_py.layers.transpose import (
+    AxisOrder,
+    ChannelShuffleDescriptor,
+    PermuteDescriptor,
+    ReshapeDescriptor,
+    TransposeDescriptor,
+)
+
+
+@launches(PermuteDescriptor, TransposeDescriptor)
+def transpose(
+    device: Device, descriptor: AxisOrder, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+) -> None:
+    copy(device, View.of(inputs[0]).transposed(descriptor.source_axes), View.of(outputs[0]))
+
+
+@launches(ReshapeDescriptor)
+def reshape(
+    device: Device, descriptor: ReshapeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+) -> None:
+    copy(device, View.of(inputs[0]), View.of(outputs[0]))
+
+
+@launches(ChannelShuffleDescriptor)
+def channel_shuffle(
+    device: Device,
+    descriptor: ChannelShuffleDescriptor,
+    inputs: Sequence[TensorHandle],
+    outputs: Sequence[TensorHandle],
+) -> None:
+    shape, axis, groups = inputs[0].info.shape, descriptor.axis, descriptor.num_groups
+    grouped = View.of(inputs[0]).reshaped((prod(shape[:axis]), groups, shape[axis] // groups, prod(shape[axis + 1 :])))
+    copy(device, grouped.transposed((0, 2, 1, 3)), View.of(outputs[0]))
