@@ -1,0 +1,72 @@
+"""Pad."""
+
+from collections.abc import Iterator
+
+from armnn_py.core.data_types import DataType
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layer_tests.cases import invalid_layers_for
+from armnn_py.layer_tests.cases.rearranging import (
+    affordable,
+    changing_type,
+    digits,
+    picked_axes,
+    picked_extents,
+    picked_margins,
+    picked_quantization,
+    rearranged,
+)
+from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
+from armnn_py.layers.padding import PadDescriptor, PaddingMode
+
+
+def _fillers(like: TensorInfo) -> dict[str, float]:
+    """Stored values by their words. Some have unequal bytes, so that `memset` cannot write them."""
+    lowest, highest = like.data_type.limits
+    if like.data_type.is_float:
+        return {"zero": 0.0, "plain": -2.75, "inexact": 0.1, "lowest": lowest}
+    if like.data_type is DataType.Boolean:
+        return {"zero": 0, "true": 1}
+    if like.data_type.is_quantized:
+        return {"offset": like.offset, "zero": 0, "plain": highest // 3 + 1, "lowest": lowest}
+    return {"zero": 0, "plain": -3, "huge": 0x123456 << like.data_type.bits - 24, "lowest": lowest}
+
+
+@family(PadDescriptor, cases=8, padding_mode=PaddingMode)
+def borders(
+    pick: Picker, descriptor_class: type[PadDescriptor], data_type: DataType, padding_mode: PaddingMode
+) -> Sketch:
+    """Borders on one side and on both, up to the widest that a mirror allows."""
+    rank, axes = picked_axes(pick)
+    shape = picked_extents(pick, rank)
+    constant, reflects = padding_mode is PaddingMode.Constant, padding_mode is PaddingMode.Reflect
+    shape = tuple(max(extent, 2) if reflects and axis in axes else extent for axis, extent in enumerate(shape))
+    form = pick("form", ("ones", "before", "after", "uneven", "uneven", "uneven", "widest", "widest"))
+    # A constant border may be wider than the input.
+    margins = [_margins(pick, form, min(extent + 2, 19) if constant else extent - reflects) for extent in shape]
+    padded = affordable(pick, axes, shape, [extent + sum(pair) for extent, pair in zip(shape, margins, strict=True)])
+    pads = tuple(pair if axis in padded else (0, 0) for axis, pair in enumerate(margins))
+
+    like = picked_quantization(pick, data_type)
+    word, filler = pick("filler", list(_fillers(like).items()))
+    descriptor = descriptor_class(pad_list=pads, pad_value=filler, padding_mode=padding_mode)
+    words = [digits("pads", [each for pair in pads for each in pair]), f"fill{word}" * constant]
+    return rearranged(pick, descriptor, like, [shape], words)
+
+
+def _margins(pick: Picker, form: str, widest: int) -> tuple[int, int]:
+    narrow = picked_margins(pick, min(widest, 2 + widest // 4, 19))
+    forms = {"ones": (1, 1), "before": (max(narrow), 0), "after": (0, max(narrow)), "uneven": narrow}
+    return forms.get(form) or pick("widest side", ((widest, widest), (widest, narrow[1]), (narrow[0], widest)))
+
+
+@invalid_layers_for(PadDescriptor)
+def invalid_pad(descriptor_class: type[PadDescriptor]) -> Iterator[InvalidLayer]:
+    yield invalid("pad_list", descriptor_class(pad_list=((1, 1),)), [(2, 3)], [(4, 3)])
+    yield invalid("pad_list[0]", descriptor_class(pad_list=((-1, 0),)), [(3,)], [(2,)])
+    for mode, pads in ((PaddingMode.Reflect, (3, 1)), (PaddingMode.Symmetric, (0, 4))):
+        yield invalid("pad_list[0]", descriptor_class(pad_list=(pads,), padding_mode=mode), [(3,)], [(7,)])
+    for data_type, value in ((DataType.QAsymmU8, -1), (DataType.QAsymmS8, 128), (DataType.Signed32, 0.5)):
+        descriptor = descriptor_class(pad_list=((1, 0),), pad_value=value)
+        yield invalid("pad_value", descriptor, [TensorInfo((3,), data_type)], [TensorInfo((4,), data_type)])
+    yield from changing_type(descriptor_class(pad_list=((1, 0),)), (3,))

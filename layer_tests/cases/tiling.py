@@ -1,0 +1,65 @@
+"""Tile and BroadcastTo."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from armnn_py.core.data_types import DataType
+from armnn_py.layer_tests.cases import dims, invalid_layers_for
+from armnn_py.layer_tests.cases.rearranging import (
+    LARGE,
+    affordable,
+    changing_type,
+    digits,
+    picked_axes,
+    picked_extents,
+    rearranged,
+)
+from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
+from armnn_py.layers.tiling import BroadcastToDescriptor, TileDescriptor
+
+
+@family(TileDescriptor, cases=8)
+def multiples(pick: Picker, descriptor_class: type[TileDescriptor], data_type: DataType) -> Sketch:
+    """Kernels double what they have copied, so not every multiple is a power of two."""
+    rank, wanted = picked_axes(pick)
+    shape = picked_extents(pick, rank)
+    times = [pick("multiple", (2, 2, 3, 3, 4, 5, 7)) if prod(shape) < LARGE else 2 for _ in shape]
+    tiled = affordable(pick, wanted, shape, [prod(pair) for pair in zip(shape, times, strict=True)])
+    descriptor = descriptor_class(multiples=tuple(times[axis] if axis in tiled else 1 for axis in range(rank)))
+    return rearranged(pick, descriptor, data_type, [shape], [digits("times", descriptor.multiples)])
+
+
+@family(BroadcastToDescriptor, cases=8)
+def shapes(pick: Picker, descriptor_class: type[BroadcastToDescriptor], data_type: DataType) -> Sketch:
+    """A fill, repeated rows, repeated elements, both in turn, and inputs of a lower rank."""
+    form = pick("form", ("fill", "rows", "elements", "middle", "even", "odd", "lowerrank", "lowerrank"))
+    rank = pick("rank", (1, 2, 3, 4)) if form in ("fill", "rows") else pick("higher rank", (3, 3, 4, 4, 4, 5))
+    target, every, some = picked_extents(pick, rank), range(rank), pick.between(1, max(rank - 1, 1))
+    repeated: Sequence[int] = {
+        "fill": every,
+        "rows": every[:some],
+        "elements": every[-some:],
+        "middle": every[1:-1],
+        "even": every[::2],
+        "odd": every[1::2],
+        "lowerrank": pick.shuffled(every)[:1],
+    }[form]
+    shape = tuple(1 if axis in repeated else extent for axis, extent in enumerate(target))
+    shape = shape[{"lowerrank": some, "fill": pick.between(0, 1) * rank}.get(form, 0) :]
+    words = [f"to{dims(target)}", "lowerrank" * (len(shape) < rank)]
+    return rearranged(pick, descriptor_class(broadcast_to_shape=target), data_type, [shape], words)
+
+
+@invalid_layers_for(TileDescriptor)
+def invalid_tile(descriptor_class: type[TileDescriptor]) -> Iterator[InvalidLayer]:
+    for times in ((2,), (1, 1, 2), (1, 0), (1, -2)):
+        yield invalid("multiples", descriptor_class(multiples=times), [(2, 3)], [(2, 6)])
+    yield from changing_type(descriptor_class(multiples=(1, 2)), (2, 3))
+
+
+@invalid_layers_for(BroadcastToDescriptor)
+def invalid_broadcast_to(descriptor_class: type[BroadcastToDescriptor]) -> Iterator[InvalidLayer]:
+    for shape in ((3,), (2, 6), (2, 1), (0, 3), (-1, 3), (1, 1, 1, 1, 2, 3)):
+        yield invalid("broadcast_to_shape", descriptor_class(broadcast_to_shape=shape), [(1, 3)], [(2, 3)])
+    yield from changing_type(descriptor_class(broadcast_to_shape=(2, 3)), (1, 3))
