@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,10 @@ from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import AcceptedRange, Expectation, exactly
 from armnn_py.reference.transcendental import exp, log, sin
 
-_SIGNS = {UnaryOperation.Abs: operator.abs, UnaryOperation.Neg: operator.neg}
+_SIGNS: dict[UnaryOperation, Callable[[Any], Any]] = {
+    UnaryOperation.Abs: operator.abs,
+    UnaryOperation.Neg: operator.neg,
+}
 _CURVES: dict[UnaryOperation, Callable[[Estimate], Estimate]] = {
     UnaryOperation.Exp: exp,
     UnaryOperation.Sqrt: Estimate.sqrt,

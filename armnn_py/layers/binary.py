@@ -1,6 +1,6 @@
 """The layers that combine two broadcast inputs element by element."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import auto
 from itertools import zip_longest
@@ -58,7 +58,8 @@ class LogicalBinaryOperation(NamedEnum):
 class Broadcasting(Descriptor):
     """Two inputs of one type. Their shapes align at the last axis, and a missing axis or an extent of 1 repeats."""
 
-    input_types = output_types = (*COMPUTE_TYPES, DataType.Signed32)
+    input_types: ClassVar[Collection[DataType]] = (*COMPUTE_TYPES, DataType.Signed32)
+    output_types: ClassVar[Collection[DataType]] = input_types
     keeps_type = True
 
     def infer_output_shapes(self, input_shapes: Sequence[Shape]) -> tuple[Shape, ...]:

@@ -1,0 +1,56 @@
+// The host passes the position of each function in its enum.
+enum { Sigmoid, TanH, Linear, ReLu, BoundedReLu, SoftReLu, LeakyReLu, Absolute, Root, Square, Elu, HardSwish, Gelu };
+enum { Abs, Exp, Sqrt, Rsqrt, Neg, LogicalNot, Log, Sin, Ceil, Floor };
+
+float activate(long function, float x, float a, float b) {
+    switch (function) {
+        case Sigmoid: return 1.0f / (1.0f + exp(-x));
+        case TanH: return a * tanh(b * x);
+        case Linear: return a * x + b;
+        case ReLu: return fmax(x, 0.0f);
+        case BoundedReLu: return fmin(fmax(x, b), a);
+        case SoftReLu: return fmax(x, 0.0f) + log1p(exp(-fabs(x)));
+        case LeakyReLu: return x < 0.0f ? a * x : x;
+        case Absolute: return fabs(x);
+        case Root: return sqrt(x);
+        case Square: return x * x;
+        case Elu: return x < 0.0f ? a * expm1(x) : x;
+        case HardSwish: return x * (fmin(fmax(x + 3.0f, 0.0f), 6.0f) / 6.0f);
+        default: return x * (0.5f * (1.0f + erf(x * M_SQRT1_2_F)));
+    }
+}
+
+float map_real(long operation, float x) {
+    switch (operation) {
+        case Abs: return fabs(x);
+        case Exp: return exp(x);
+        case Sqrt: return sqrt(x);
+        case Rsqrt: return rsqrt(x);
+        case Neg: return -x;
+        case Log: return log(x);
+        case Sin: return sin(x);
+        case Ceil: return ceil(x);
+        default: return floor(x);
+    }
+}
+
+kernel void activation(INPUT(source), OUTPUT(target), long count, long function, float a, float b) {
+    long index = get_global_id(0);
+    if (index < count) STORE(target, index, activate(function, LOAD(source, index), a, b));
+}
+
+kernel void unary(INPUT(source), OUTPUT(target), long count, long operation) {
+    long index = get_global_id(0);
+    if (index >= count) return;
+    if (source_type == Signed32 || source_type == Boolean) {
+        long x = load_integer(source, index, source_type);
+        store_integer(target, index, target_type, operation == LogicalNot ? !x : operation == Neg || x < 0 ? -x : x);
+    } else {
+        STORE(target, index, map_real(operation, LOAD(source, index)));
+    }
+}
+
+kernel void fake_quantization(INPUT(source), OUTPUT(target), long count, float scale, float offset) {
+    long index = get_global_id(0);
+    if (index < count) STORE(target, index, fmin(fmax(round(LOAD(source, index) / scale) + offset, 0.0f), 255.0f));
+}

@@ -1,0 +1,86 @@
+"""Activation."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layer_tests.cases import invalid_layers_for
+from armnn_py.layer_tests.cases.curves import Curve, domains_of, on_domain, on_shape, short_or_any_shape
+from armnn_py.layer_tests.cases.elementwise import LARGE
+from armnn_py.layer_tests.data.quantizations import quantized
+from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
+from armnn_py.layers.activation import ActivationDescriptor
+from armnn_py.layers.activation import ActivationFunction as Function
+
+# Each kernel meets all five pairs of `a` and `b`. The other functions must ignore both.
+_PARAMETERS = {
+    Function.TanH: ((1, 1), (1, 1), (1, 1), (1.7159, 0.6667), (-0.5, 2)),
+    Function.Linear: ((1, 0), (2, -1), (0.3, 0.7), (-1.7, 0.4), (0.5, 0)),
+    Function.BoundedReLu: ((6, 0), (6, 0), (1, -1), (2.3, -0.7), (3.1, 0.4)),
+    Function.LeakyReLu: ((0.01, 0), (0.2, 0), (0.1, 3), (1.5, 0), (-0.3, 0)),
+    Function.Elu: ((1, 0), (1, 0), (1, 0), (1.6733, 3), (0.3, 0)),
+}
+_UNUSED = ((0, 0), (0, 0), (0, 0), (0, 0), (2, 0.5))
+_OUTLINES: dict[Function, Callable[[Array, float, float], Array]] = {
+    Function.Sigmoid: lambda x, a, b: np.clip(x / 4 + 0.5, 0, 1),
+    Function.TanH: lambda x, a, b: a * np.clip(b * x, -1, 1),
+    Function.Linear: lambda x, a, b: a * x + b,
+    Function.ReLu: lambda x, a, b: np.maximum(x, 0),
+    Function.BoundedReLu: lambda x, a, b: 1.2 * np.clip(x, b, a),  # or saturation would do the kernel's work
+    Function.SoftReLu: lambda x, a, b: np.maximum(x, 0),
+    Function.LeakyReLu: lambda x, a, b: np.where(x < 0, a * x, x),
+    Function.Abs: lambda x, a, b: np.abs(x),
+    Function.Sqrt: lambda x, a, b: np.sqrt(x),
+    Function.Square: lambda x, a, b: x * x,
+    Function.Elu: lambda x, a, b: np.maximum(x, -a),
+    Function.HardSwish: lambda x, a, b: np.maximum(x, -0.375),
+    Function.Gelu: lambda x, a, b: np.maximum(x, -0.17),
+}
+# The 8-bit output scale and offset that most runtimes insist on.
+_CUSTOMARY = {Function.Sigmoid: (2.0**-8, 0), Function.TanH: (2.0**-7, 128)}
+
+
+def _curve(function: Function, a: float, b: float) -> Curve:
+    return Curve(
+        ActivationDescriptor(function=function, a=a, b=b),
+        lambda x: _OUTLINES[function](x, a, b),
+        least=0.0 if function is Function.Sqrt else -np.inf,
+        reach=7.3 if function is Function.BoundedReLu else 4.1,
+        words=[a and f"a{a:.2g}", b and f"b{b:.2g}"],
+    )
+
+
+@family(ActivationDescriptor, cases=5, function=Function)
+def domains(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
+    domain, (a, b) = pick("domain", domains_of(data_type)), pick("a and b", _PARAMETERS.get(function, _UNUSED))
+    if function in _CUSTOMARY and domain in ("qwide", "qexact"):
+        sketch = on_domain(_curve(function, *_PARAMETERS.get(function, _UNUSED)[0]), data_type, domain)
+        target = quantized(sketch.inputs[0].shape, data_type, *_CUSTOMARY[function])
+        return sketch._replace(outputs=[replace(target, scale=2.0**-15) if data_type.bits == 16 else target])
+    if domain == "qexact":
+        a, b = ceil(a * 4) / 4, ceil(b * 4) / 4
+    return on_domain(_curve(function, a, b), data_type, domain)
+
+
+@family(ActivationDescriptor, cases=2, function=Function)
+def shapes(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
+    a, b = pick("a and b", _PARAMETERS.get(function, _UNUSED))
+    return on_shape(_curve(function, a, b), data_type, short_or_any_shape(pick), pick("output", ("qfitted", "qsame")))
+
+
+@family(ActivationDescriptor, cases=1, function=[Function.ReLu])
+def large(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
+    return on_shape(_curve(function, 0, 0), data_type, LARGE, "qsame")
+
+
+@invalid_layers_for(ActivationDescriptor)
+def invalid_activations(descriptor_class: type[ActivationDescriptor]) -> Iterator[InvalidLayer]:
+    whole, half = TensorInfo((3,), DataType.Signed32), TensorInfo((3,), DataType.Float16)
+    yield invalid("inputs[0].data_type", descriptor_class(), [whole], [whole])
+    yield invalid("outputs[0].data_type", descriptor_class(), [(3,)], [half])
+    yield invalid("inputs", descriptor_class(), [(3,), (3,)], [(3,)])

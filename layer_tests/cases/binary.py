@@ -1,0 +1,167 @@
+"""ElementwiseBinary with its deprecated spellings, and Prelu."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layer_tests.cases.broadcasts import PATTERNS, SIZES, Interval, Shapes, picked_shapes, quantized_tensors
+from armnn_py.layer_tests.data.domains import drawn_from, floats_at_an_end, special_floats
+from armnn_py.layer_tests.data.entropy import Entropy
+from armnn_py.layer_tests.data.hard_values import nearest
+from armnn_py.layer_tests.data.tensors import storing, uniform_values
+from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layers.binary import FIXED_BINARIES, ElementwiseBinaryDescriptor, PreluDescriptor
+from armnn_py.layers.binary import BinaryOperation as Operation
+
+_QUANTIZED = (DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
+_QUANTIZATIONS = ("qfitted", "qfitted", "qsame", "qsame", "qshifted", "qinputs", "qnarrow", "qlopsided")
+_LARGEST = 2**31 - 1
+
+
+class _Operands(NamedTuple):
+    """Where the values lie. No Signed32 result overflows, but they pass 2**24, which a float32 cannot count to."""
+
+    output: Interval
+    first: Interval = (-4, 5)
+    second: Interval = (-3, 2.5)
+    whole_first: tuple[int, int] = (-(2**30), 2**30 - 1)
+    whole_second: tuple[int, int] = (1 - 2**30, 2**30)
+    divides: bool = False
+
+
+_FULL = (-_LARGEST, _LARGEST)
+_OPERANDS = {
+    Operation.Add: _Operands((-7, 7.5)),
+    Operation.Sub: _Operands((-6.5, 8)),
+    Operation.Mul: _Operands((-15, 12.5), whole_first=(-(2**25), 2**25), whole_second=(-63, 63)),
+    Operation.Div: _Operands((-9, 10), whole_first=_FULL, whole_second=(-90, 90), divides=True),
+    Operation.FloorDiv: _Operands((-44, 50), (-22, 25), whole_first=_FULL, whole_second=(-90, 90), divides=True),
+    Operation.Maximum: _Operands((-3, 5.3), whole_first=_FULL, whole_second=_FULL),
+    Operation.Minimum: _Operands((-4.3, 2.5), whole_first=_FULL, whole_second=_FULL),
+    Operation.SqDiff: _Operands((0, 55), whole_first=(2**28, 2**28 + 46340), whole_second=(2**28, 2**28 + 46340)),
+    Operation.Power: _Operands((0, 9), (0.2, 3), (-1.3, 2.1), whole_first=(-21, 21), whole_second=(0, 7)),
+}
+_PRELU = _Operands((-6, 5), second=(-0.6, 1.5))
+
+
+def _layer(descriptor_class: Any, operation: Operation | None) -> tuple[Descriptor, _Operands]:
+    descriptor = descriptor_class(operation=operation) if operation else descriptor_class()
+    return descriptor, _PRELU if descriptor_class is PreluDescriptor else _OPERANDS[descriptor.operation]
+
+
+def _reals(entropy: Entropy, tensor: TensorInfo, interval: Interval, is_divisor: bool = False) -> Array:
+    if tensor.num_elements == 1:  # neither 0 nor 1, and not so far out that it wins every maximum
+        sign = -1 if interval[0] < -1 and entropy.integers(0, 1, ()) else 1
+        return storing(sign * (1.2 + 0.3 * entropy.uniform(tensor.shape)), tensor)
+    real = interval[0] + (interval[1] - interval[0]) * entropy.uniform(tensor.shape)
+    least = max(0.5, tensor.scale * tensor.data_type.is_quantized) * is_divisor
+    return storing(np.where(np.abs(real) < least, real + np.copysign(least, real), real), tensor)
+
+
+def _wholes(entropy: Entropy, tensor: TensorInfo, interval: tuple[int, int], small: bool, is_divisor: bool) -> Array:
+    low, high = (-99, 99) if small and interval[1] > 99 else interval
+    if tensor.num_elements == 1:
+        low, high = (2 * low + high) // 3, (low + 2 * high) // 3
+    whole = entropy.integers(low, high, tensor.shape)
+    return np.where((whole == 0) & (is_divisor or tensor.num_elements == 1), 3, whole).astype(np.int32)
+
+
+def _sketch(layer: tuple[Descriptor, _Operands], data_type: DataType, shapes: Shapes, kind: str) -> Sketch:
+    descriptor, operands = layer
+    x, y, result = quantized_tensors(shapes, data_type, kind, operands.first, operands.second, operands.output)
+
+    def data(entropy: Entropy) -> list[Array]:
+        if data_type is DataType.Signed32:
+            first = _wholes(entropy, x, operands.whole_first, kind == "small", False)
+            return [first, _wholes(entropy, y, operands.whole_second, kind == "small", operands.divides)]
+        return [_reals(entropy, x, operands.first), _reals(entropy, y, operands.second, operands.divides)]
+
+    return Sketch(descriptor, [x, y], [result], data, [*shapes.words, kind])
+
+
+def _kind(pick: Picker, data_type: DataType) -> str:
+    if data_type is DataType.Signed32:
+        return pick("magnitude", ("small", "past24bits", "past24bits", "past24bits"))
+    return pick("quantization", _QUANTIZATIONS) if data_type.is_quantized else ""
+
+
+@family(ElementwiseBinaryDescriptor, cases=len(PATTERNS), operation=Operation)
+@family(*FIXED_BINARIES, cases=len(PATTERNS))
+@family(PreluDescriptor, cases=2 * len(PATTERNS))
+def broadcast(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    shapes = picked_shapes(pick, pick("pattern", PATTERNS), either_side=cls is not PreluDescriptor)
+    sketch = _sketch(_layer(cls, operation), data_type, shapes, _kind(pick, data_type))
+    if cls is PreluDescriptor and shapes.pattern == "scalar_first":  # only a negative x looks at alpha
+        return sketch._replace(
+            data=lambda entropy: [uniform_values(entropy, sketch.inputs[0], -4, -2), sketch.data(entropy)[1]]
+        )
+    return sketch
+
+
+@family(ElementwiseBinaryDescriptor, cases=len(SIZES), operation=[Operation.Add])
+@family(PreluDescriptor, cases=len(SIZES))
+def sizes(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    return _sketch(_layer(cls, operation), data_type, pick("shapes", SIZES), _kind(pick, data_type))
+
+
+@family(ElementwiseBinaryDescriptor, cases=1, operation=Operation, data_type=_QUANTIZED)
+@family(*FIXED_BINARIES, PreluDescriptor, cases=1, data_type=_QUANTIZED)
+def ties(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    return _sketch(_layer(cls, operation), data_type, Shapes((65, 63), (65, 63), "same"), "qexact")
+
+
+@family(ElementwiseBinaryDescriptor, cases=3, operation=Operation, data_type=FLOAT_TYPES)
+@family(*FIXED_BINARIES, PreluDescriptor, cases=3, data_type=FLOAT_TYPES)
+def hard(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    """Half of each input is hard, so every mix of hard and ordinary occurs. Prelu's slopes stay finite."""
+    domain = pick("domain", ("tiny", "huge", "nonfinite"))
+    shapes = pick("shapes", (Shapes((15, 63), (15, 63), "same"),) * 2 + (Shapes((47, 31), (47, 1), "column"),))
+    sketch = _sketch(_layer(cls, operation), data_type, shapes, domain)
+
+    def mixed(entropy: Entropy, ordinary: Array) -> Array:
+        pool = special_floats(data_type) if domain == "nonfinite" else floats_at_an_end(entropy, data_type, 255, domain)
+        return np.where(entropy.integers(0, 1, ordinary.shape), drawn_from(entropy, pool, ordinary.shape), ordinary)
+
+    def data(entropy: Entropy) -> list[Array]:
+        x, y = sketch.data(entropy)
+        return [mixed(entropy, x), y if (cls, domain) == (PreluDescriptor, "nonfinite") else mixed(entropy, y)]
+
+    return sketch._replace(data=data)
+
+
+@family(ElementwiseBinaryDescriptor, cases=8, operation=[Operation.Power], data_type=FLOAT_TYPES)
+@family(ElementwiseBinaryDescriptor, cases=6, operation=[Operation.Power], data_type=[DataType.Signed32])
+def exponents(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation) -> Sketch:
+    """The scalar exponents that get kernels of their own. The whole ones take negative bases too."""
+    exponent = pick("exponent", (0, 1, 2, 3, -1, -2, *((0.5, -0.5) if data_type.is_float else ())))
+    shapes = picked_shapes(pick, "scalar_second")
+    sketch = _sketch(_layer(cls, operation), data_type, shapes, f"power{exponent}")
+
+    def data(entropy: Entropy) -> list[Array]:
+        size = 0.6 + 6 * entropy.uniform(shapes.first)
+        negative = entropy.integers(0, 1, shapes.first) * (exponent % 1 == 0)
+        bases = np.where(negative, -size, size)
+        return [nearest(bases, data_type), nearest(np.full(shapes.second, float(exponent)), data_type)]
+
+    return sketch._replace(data=data)
+
+
+@family(
+    ElementwiseBinaryDescriptor,
+    cases=2,
+    operation=[Operation.Div, Operation.FloorDiv],
+    data_type=[*FLOAT_TYPES, DataType.Signed32],
+)
+def multiples(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation) -> Sketch:
+    """Whole quotients and their neighbours, of either sign, where a reciprocal or a wrong correction is 1 off."""
+    shapes = Shapes((127, 15), *pick("divisors", (((127, 15), "same"), ((127, 1), "column"))))
+
+    def data(entropy: Entropy) -> list[Array]:
+        divisors = (np.arange(1, 128) * (2 * entropy.integers(0, 1, (127,)) - 1))[:, np.newaxis]
+        dividends = divisors * entropy.integers(-4, 4, shapes.first) + np.arange(15) % 3 - 1
+        return [nearest(each * 1.0, data_type) for each in (dividends, np.broadcast_to(divisors, shapes.second))]
+
+    return _sketch(_layer(cls, operation), data_type, shapes, "")._replace(data=data)
