@@ -65,7 +65,8 @@ def _possible_pixels(sampling: Sampling) -> list[Array]:
 def _rounded_coordinates(sampling: Sampling) -> Iterator[Array]:
     """Before the shift."""
     for kind in (np.float32, np.float64):
-        index, span, steps = np.arange(sampling.positions, dtype=kind), kind(sampling.span), kind(sampling.steps)
+        index: Array = np.arange(sampling.positions).astype(kind)
+        span, steps = kind(sampling.span), kind(sampling.steps)
         centred = index + sampling.centre
         yield from (centred * span / steps, centred / (steps / span))
         for ratio in (span / steps, 1 / (steps / span), span * (1 / steps)):
