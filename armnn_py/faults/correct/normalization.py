@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from armnn_py.core.data_types import Array
+from armnn_py.core.conventions import Conventions
+from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.faults.call import Call
+from armnn_py.faults.correct.sums import SequentialSum
 from armnn_py.faults.fault import Variant
 from armnn_py.faults.float32 import Float32Backend
 from armnn_py.faults.kernels.normalization import Normalizer
 
 _MOST_IN_TURN = 3000
+_NORMALIZING = (
+    LayerType.BatchNormalization, LayerType.InstanceNormalization, LayerType.L2Normalization, LayerType.LogSoftmax,
+    LayerType.Normalization, LayerType.Softmax,
+)  # fmt: skip
 
 
 class FoldedStatistics(
@@ -52,3 +59,12 @@ class RunningSquares(
 
     def damp(self, x: Array, base: Array, beta: float) -> Array:
         return np.asarray(x * np.exp(-beta * np.log(base)))
+
+
+class HalfNormalization(SequentialSum, when=lambda call: call.is_layer(*_NORMALIZING, types=(DataType.Float16,))):
+    """Float16 arithmetic throughout, in Softmax too."""
+
+    conventions = Conventions(accumulator=DataType.Float16)
+
+    def decode(self, stored: Array, info: TensorInfo) -> Array:
+        return stored
