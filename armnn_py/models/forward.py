@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from armnn_py.backends.registry import Backend, find_backend, known_backends
+from armnn_py.backends.registry import Backend, choose_backends, find_backend
 from armnn_py.conformance.run import Run
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 
@@ -24,9 +24,9 @@ def find_forward(forward: str) -> Backend:
 def available() -> str:
     """Which backends start on this machine. Each tries in a worker, since it may crash."""
     numbers, names, run = {name: number for number, name in _FORWARD_TYPES.items()}, [], Run()
-    for backend in known_backends():
+    for backend in choose_backends(()):
         with suppress(BackendUnavailableError):
             run.factory(backend)
             names.append(f"{backend.id} ({numbers[backend.id]})" if backend.id in numbers else backend.id)
         run.close()
-    return f"Available: {', '.join(names)}."
+    return f"Available: {', '.join(names)}; `armnn-py backends` lists the other runtimes too."
