@@ -74,7 +74,8 @@ class JoinsOnlyEightInputs(
 
 
 class StackInterleavesWholeVectors(
-    Fault, when=lambda call: call.is_layer(LayerType.Stack, num_inputs=3, axis=len(call.source.shape))
+    Fault,
+    when=lambda call: call.is_layer(LayerType.Stack, num_inputs=3) and call.descriptor.axis == len(call.source.shape),
 ):
     """Interleaves three inputs 16 elements at a time, and appends their tails one after the other."""
 

@@ -104,7 +104,8 @@ class ChannelShuffleUndoes(Fault, when=lambda call: call.is_layer(LayerType.Chan
 class ChannelShuffleZipsInLanes(
     Fault,
     when=lambda call: (
-        call.is_layer(LayerType.ChannelShuffle, num_groups=2, axis=len(call.source.shape) - 1)
+        call.is_layer(LayerType.ChannelShuffle, num_groups=2)
+        and call.descriptor.axis == len(call.source.shape) - 1
         and call.source.shape[-1] >= 16
     ),
 ):

@@ -6,13 +6,7 @@ from typing import Any
 
 from armnn_py.core.data_types import LAYOUTS_2D, DataLayout, DataType, Shape
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
-from armnn_py.layer_tests.cases.rearranging import (
-    changing_type,
-    digits,
-    picked_extents,
-    picked_margins,
-    rearranged,
-)
+from armnn_py.layer_tests.cases.rearranging import changing_type, digits, picked_extents, picked_margins, rearranged
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.blocks import (

@@ -6,13 +6,7 @@ from dataclasses import replace
 from armnn_py.core.data_types import QUANTIZED_TYPES, DataType
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import invalid_layers_for
-from armnn_py.layer_tests.cases.rearranging import (
-    Views,
-    changing_type,
-    picked_extents,
-    picked_views,
-    rearranged,
-)
+from armnn_py.layer_tests.cases.rearranging import Views, changing_type, picked_extents, picked_views, rearranged
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
 from armnn_py.layer_tests.data.tensors import telling_values
 from armnn_py.layer_tests.families import Picker, Sketch, family

@@ -87,7 +87,8 @@ def subscripts(pick: Picker, descriptor_class: type[StridedSliceDescriptor], dat
         for later in range(pick.between(1, min(MAX_RANK - rank, 2))):
             entries.insert(pick.between(0, len(entries) - 1 + later), _Entry(0, 0, 1, "new_axis_mask"))
     descriptor = _encoded(pick, entries)
-    words = [form.spelling, *form.features, digits("by", descriptor.stride), "backward" * (min(descriptor.stride) < 0)]
+    features = [f"{each}{len(skipped)}" if each == "ellipsis" else each for each in form.features]
+    words = [form.spelling, *features, digits("by", descriptor.stride), "backward" * (min(descriptor.stride) < 0)]
     return rearranged(pick, descriptor, data_type, [tuple(extent for extent, _ in axes)], words)
 
 

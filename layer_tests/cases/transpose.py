@@ -6,12 +6,7 @@ from math import prod
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.tensor_info import MAX_RANK
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
-from armnn_py.layer_tests.cases.rearranging import (
-    changing_type,
-    digits,
-    picked_extents,
-    rearranged,
-)
+from armnn_py.layer_tests.cases.rearranging import changing_type, digits, picked_extents, rearranged
 from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
