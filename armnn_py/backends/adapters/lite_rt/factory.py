@@ -6,6 +6,7 @@ from functools import lru_cache
 from importlib.metadata import version
 from typing import Any, ClassVar
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from armnn_py.backends.adapters.adapter import Adapter
@@ -57,7 +58,12 @@ class LiteRT(Adapter):
             if not _NO_KERNEL.search(str(error)):
                 raise
             raise UnsupportedLayerError(f"{operator.name} has no kernel for this type") from None
-        return [each.for_layer(interpreter.get_tensor(operator.tensors.index(each))) for each in operator.outputs]
+        return [
+            each.for_layer(interpreter.get_tensor(operator.tensors.index(each)))
+            if each
+            else np.zeros(target.shape, target.data_type.dtype)
+            for each, target in zip(operator.results or operator.outputs, info.output_infos, strict=True)
+        ]
 
     def _load(self, operator: Operator) -> Any:
         try:

@@ -7,6 +7,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
 from armnn_py.core.data_types import DataType
@@ -26,6 +27,7 @@ _TYPES = {
 
 
 _ABSENT = -1
+CUSTOM = "CUSTOM"
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,16 @@ class Operator:
     """None stands for an optional input that is left out."""
     outputs: Sequence[Tensor]
     table: str = "NONE"
+    """CUSTOM for a custom operator, whose options are a plain map."""
     options: Mapping[str, Any] = field(default_factory=dict)
+    intermediates: Sequence[Tensor] = ()
+    results: Sequence[Tensor | None] = ()
+    """Where the layer's outputs are found, if they are not the operator's. None is for an unspecified one."""
 
     @property
     def tensors(self) -> list[Tensor]:
         """In the model's order."""
-        return [each for each in (*self.inputs, *self.outputs) if each]
+        return [each for each in (*self.inputs, *self.outputs, *self.intermediates) if each]
 
 
 def type_code(data_type: DataType) -> int:
@@ -60,13 +66,16 @@ def one_operator_model(operator: Operator) -> bytes:
     node = schema.OperatorT(
         inputs=[index(each) if each else _ABSENT for each in operator.inputs], outputs=[*map(index, operator.outputs)]
     )
-    if operator.options:
+    node.intermediates = [*map(index, operator.intermediates)]
+    if is_custom := operator.table == CUSTOM:
+        node.customOptions = np.frombuffer(flexbuffers.Dumps(operator.options), np.uint8)
+    elif operator.options:
         node.builtinOptionsType = getattr(schema.BuiltinOptions, operator.table)
         node.builtinOptions = getattr(schema, f"{operator.table}T")(**operator.options)
-    code = getattr(schema.BuiltinOperator, operator.name)
+    code = getattr(schema.BuiltinOperator, CUSTOM if is_custom else operator.name)
     model = schema.ModelT(
         version=3,
-        operatorCodes=[schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127))],
+        operatorCodes=[schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127), customCode=operator.name if is_custom else None)],
         subgraphs=[schema.SubGraphT(tensors=tensors, inputs=fed, outputs=node.outputs, operators=[node])],
         buffers=buffers,
     )
