@@ -25,6 +25,7 @@ modules_in(__package__)  # each registers its translations
 
 # Many kernels look at the type only when they run, and each has its own words for a refusal.
 _NO_KERNEL = re.compile(r"not (currently |yet )?supported|unsupported|only .*support|supports? only", re.IGNORECASE)
+_RESCALING = (LayerType.Mean, LayerType.Reduce)
 
 
 class LiteRT(Adapter):
@@ -42,6 +43,8 @@ class LiteRT(Adapter):
             data_types=[DataType.QAsymmU8, DataType.QAsymmS8],
             quantize_ties=QuantizeTies.Either,
         )
+        .where(layers=_RESCALING, fixed_point_requantization=True)
+        .where(layers=[LayerType.Softmax], data_types=[DataType.Float16], accumulator=DataType.Float16)
     )
     delegated: ClassVar[bool] = False
 
@@ -70,7 +73,7 @@ class LiteRT(Adapter):
             interpreter = _interpreter(one_operator_model(operator), self.delegated)
         except RuntimeError as error:
             reason = re.sub(r"^\S+:\d+ |Node number.*", "", str(error), flags=re.DOTALL)
-            raise UnsupportedLayerError(f"{operator.name} refuses it: {reason.strip()}") from None
+            raise UnsupportedLayerError(f"{operator.name} refuses it: {reason.strip() or 'no reason given'}") from None
         # XNNPACK declines without a word, and only this private method tells.
         if self.delegated and all(each["op_name"] != "DELEGATE" for each in interpreter._get_ops_details()):
             raise UnsupportedLayerError(f"XNNPACK leaves this {operator.name} to the builtin kernel")
@@ -93,7 +96,8 @@ class XNNPACK(LiteRT):
             data_types=[DataType.QAsymmS8, DataType.QSymmS8],
             quantize_ties=QuantizeTies.HalfEven,
         )
-        .where(layers=[LayerType.Pooling2d], data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(layers=[LayerType.Reduce, LayerType.Mean], quantize_ties=QuantizeTies.Either)
+        .where(layers=[LayerType.Pooling2d, LayerType.Softmax], data_types=[DataType.Float16], accumulator=DataType.Float16)
     )
     delegated = True
 

@@ -5,6 +5,7 @@ import numpy as np
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
+from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.layers.normalization import (
     L2NormalizationDescriptor,
@@ -19,6 +20,8 @@ _L2_EPS = np.float32(1e-12)
 
 @TRANSLATIONS.of(SoftmaxDescriptor)
 def softmax(descriptor: SoftmaxDescriptor, source: Tensor, target: Tensor) -> Operator:
+    if target.data_type is DataType.QAsymmU8 and target.info.offset:
+        raise UnsupportedLayerError("SOFTMAX ignores the offset of an unsigned output")
     source, target = source.moved(descriptor.axis), target.moved(descriptor.axis)
     return Operator("SOFTMAX", [source], [target], "SoftmaxOptions", {"beta": descriptor.beta})
 
