@@ -26,6 +26,7 @@ _TYPES = {
 }
 
 
+_VERSIONS = {"BROADCAST_TO": 2}  # every other operator takes version 1, whatever its types
 _ABSENT = -1
 CUSTOM = "CUSTOM"
 
@@ -73,9 +74,11 @@ def one_operator_model(operator: Operator) -> bytes:
         node.builtinOptionsType = getattr(schema.BuiltinOptions, operator.table)
         node.builtinOptions = getattr(schema, f"{operator.table}T")(**operator.options)
     code = getattr(schema.BuiltinOperator, CUSTOM if is_custom else operator.name)
+    entry = schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127))
+    entry.version, entry.customCode = _VERSIONS.get(operator.name, 1), operator.name if is_custom else None
     model = schema.ModelT(
         version=3,
-        operatorCodes=[schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127), customCode=operator.name if is_custom else None)],
+        operatorCodes=[entry],
         subgraphs=[schema.SubGraphT(tensors=tensors, inputs=fed, outputs=node.outputs, operators=[node])],
         buffers=buffers,
     )

@@ -31,7 +31,8 @@ class Tensor:
 
     @classmethod
     def filled(cls, info: TensorInfo, value: float) -> Self:
-        return cls.of(info, np.full(info.shape, value, info.data_type.dtype)).constant()
+        with np.errstate(over="ignore"):  # a narrow float rounds it to infinity
+            return cls.of(info, np.full(info.shape, value, info.data_type.dtype)).constant()
 
     @classmethod
     def integers(cls, values: ArrayLike) -> Self:
