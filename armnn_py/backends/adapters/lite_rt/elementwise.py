@@ -3,6 +3,7 @@
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor, require_one_quantization
+from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
@@ -99,9 +100,14 @@ def arithmetic(descriptor: Arithmetic, first: Tensor, second: Tensor, target: Te
 def predicate(
     descriptor: ComparisonDescriptor | LogicalBinaryDescriptor, first: Tensor, second: Tensor, target: Tensor
 ) -> Operator:
-    return Operator(_TESTS[descriptor.operation], [first, second], [target])
+    name = _TESTS[descriptor.operation]
+    if first.data_type is DataType.QSymmS16 and name not in ("EQUAL", "NOT_EQUAL"):
+        require_one_quantization(f"{name} of 16-bit values", first, second)
+    return Operator(name, [first, second], [target])
 
 
 @TRANSLATIONS.of(PreluDescriptor)
 def prelu(descriptor: Descriptor, source: Tensor, alpha: Tensor, target: Tensor) -> Operator:
+    if alpha.data_type is DataType.QSymmS16:
+        raise UnsupportedLayerError("PRELU reads a quantized alpha as 8 bits")
     return Operator("PRELU", [source, alpha.constant()], [target])

@@ -20,12 +20,18 @@ from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.binary import ARITHMETIC
 
 modules_in(__package__)  # each registers its translations
 
 # Many kernels look at the type only when they run, and each has its own words for a refusal.
-_NO_KERNEL = re.compile(r"not (currently |yet )?supported|unsupported|only .*support|supports? only", re.IGNORECASE)
-_RESCALING = (LayerType.Mean, LayerType.Reduce)
+_NO_KERNEL = re.compile(r"not (currently |yet )?support|unsupported|only .*support|supports? only|requires float", re.IGNORECASE)
+_REFUSED_VALUE = re.compile(r"Division by 0|negative value for int32")
+_RESCALING = (
+    *(each.layer_type for each in ARITHMETIC),
+    *map(LayerType, ["Activation", "ElementwiseUnary", "Prelu", "Mean", "Reduce", "BatchMatMul", "FullyConnected"]),
+    *map(LayerType, ["Convolution2d", "DepthwiseConvolution2d", "TransposeConvolution2d"]),
+)
 
 
 class LiteRT(Adapter):
@@ -39,12 +45,13 @@ class LiteRT(Adapter):
         .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.Either, fixed_point_requantization=True)
         # The stored mean is rounded away from 0, which is not away from the offset.
         .where(
-            layers=[LayerType.Pooling2d],
+            layers=[LayerType.Pooling2d, LayerType.Resize],
             data_types=[DataType.QAsymmU8, DataType.QAsymmS8],
             quantize_ties=QuantizeTies.Either,
         )
         .where(layers=_RESCALING, fixed_point_requantization=True)
-        .where(layers=[LayerType.Softmax], data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(layers=[LayerType.Softmax, LayerType.Activation], data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(layers=[LayerType.Activation], data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
     )
     delegated: ClassVar[bool] = False
 
@@ -58,6 +65,8 @@ class LiteRT(Adapter):
         try:
             interpreter.invoke()
         except RuntimeError as error:
+            if found := _REFUSED_VALUE.search(str(error)):
+                raise UnsupportedLayerError(f"{operator.name} refuses it: {found[0]}") from None
             if not _NO_KERNEL.search(str(error)):
                 raise
             raise UnsupportedLayerError(f"{operator.name} has no kernel for this type") from None
@@ -96,7 +105,7 @@ class XNNPACK(LiteRT):
             data_types=[DataType.QAsymmS8, DataType.QSymmS8],
             quantize_ties=QuantizeTies.HalfEven,
         )
-        .where(layers=[LayerType.Reduce, LayerType.Mean], quantize_ties=QuantizeTies.Either)
+        .where(layers=[LayerType.Reduce, LayerType.Mean, LayerType.Resize], quantize_ties=QuantizeTies.Either)
         .where(layers=[LayerType.Pooling2d, LayerType.Softmax], data_types=[DataType.Float16], accumulator=DataType.Float16)
     )
     delegated = True
