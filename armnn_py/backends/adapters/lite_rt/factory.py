@@ -106,7 +106,10 @@ class XNNPACK(LiteRT):
             quantize_ties=QuantizeTies.HalfEven,
         )
         .where(layers=[LayerType.Reduce, LayerType.Mean, LayerType.Resize], quantize_ties=QuantizeTies.Either)
-        .where(layers=[LayerType.Pooling2d, LayerType.Softmax], data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(layers=["ElementwiseBinary", "Addition", "Subtraction"], fixed_point_requantization=True)
+        .where(layers=["Multiplication"], quantize_ties=QuantizeTies.HalfEven)
+        .where(layers=["ElementwiseUnary"], approximate_activations=True)
+        .where(layers=["Pooling2d", "Softmax", "Activation", "ElementwiseUnary", "ElementwiseBinary"], data_types=[DataType.Float16], accumulator=DataType.Float16)
     )
     delegated = True
 
