@@ -40,8 +40,17 @@ def reduce(
     if operation is ReduceOperation.Prod:
         return [_product(Estimate.of(rows, source, conventions)).stored_in(target)]
     divisor = rows.shape[-1] if operation is ReduceOperation.Mean else 1
-    step = source.scale / divisor if source.data_type.is_quantized else None
+    step = _integer_step(divisor, source, target) if source.data_type.is_quantized else None
     return [_sum_over(divisor, rows, source, conventions).stored_in(target, step)]
+
+
+def _integer_step(divisor: int, source: TensorInfo, target: TensorInfo) -> float:
+    """LiteRT shifts by the power of two below the divisor, and leaves the rest to the multiplier.
+
+    That may be one place less than a normalised multiplier has, so its first rounding weighs double.
+    """
+    coarse = source.scale / (1 << (divisor.bit_length() - 1))
+    return coarse if coarse < target.scale / 2 else source.scale / divisor
 
 
 def _fold_rows(rows: Array, operation: np.ufunc, start: float) -> Array:

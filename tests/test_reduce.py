@@ -99,6 +99,14 @@ def test_nan_in_an_extreme(rule, passing):
         assert [accepts(case, [each], nan_in_max=rule) for each in (NAN, number)] == passing
 
 
+def test_a_fixed_point_mean_may_shift_by_the_power_of_two_below_its_divisor():
+    """LiteRT takes a sixth of 16 as 16 / 3, rounded to 5, then halved. That is a tie, but the true 2.67 is none."""
+    near, far = (reducing("Mean", [-5, -5, last], "QAsymmS8", (1, 0), (2, 0)) for last in (-6, -7))
+    assert accepts(near, [-2], fixed_point_requantization=True)
+    assert not accepts(near, [-2])
+    assert not accepts(far, [-2], fixed_point_requantization=True)
+
+
 def test_the_first_index_wins():
     values = [[1, 7, 7], [-0.0, 0.0, 7]]
     assert expected(seeking("Max", values)).value.tolist() == [1, 2]
