@@ -73,6 +73,8 @@ def activation(descriptor: ActivationDescriptor, source: Tensor, target: Tensor)
 
 @TRANSLATIONS.of(ElementwiseUnaryDescriptor)
 def unary(descriptor: ElementwiseUnaryDescriptor, source: Tensor, target: Tensor) -> Operator:
+    if descriptor.operation is UnaryOperation.Neg and source.data_type.is_quantized:
+        raise UnsupportedLayerError("NEG takes stored values for plain integers")
     name = "LOGICAL_NOT" if descriptor.operation is UnaryOperation.LogicalNot else descriptor.operation.upper()
     return Operator(name, [source], [target])
 

@@ -25,7 +25,9 @@ from armnn_py.layers.binary import ARITHMETIC
 modules_in(__package__)  # each registers its translations
 
 # Many kernels look at the type only when they run, and each has its own words for a refusal.
-_NO_KERNEL = re.compile(r"not (currently |yet )?support|unsupported|only .*support|supports? only|requires float", re.IGNORECASE)
+_NO_KERNEL = re.compile(
+    r"not (currently |yet )?support|unsupported|only .*support|supports? only|requires float", re.IGNORECASE
+)
 _REFUSED_VALUE = re.compile(r"Division by 0|negative value for int32")
 _RESCALING = (
     *(each.layer_type for each in ARITHMETIC),
@@ -50,7 +52,11 @@ class LiteRT(Adapter):
             quantize_ties=QuantizeTies.Either,
         )
         .where(layers=_RESCALING, fixed_point_requantization=True)
-        .where(layers=[LayerType.Softmax, LayerType.Activation], data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(
+            layers=[LayerType.Softmax, LayerType.Activation],
+            data_types=[DataType.Float16],
+            accumulator=DataType.Float16,
+        )
         .where(layers=[LayerType.Activation], data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
     )
     delegated: ClassVar[bool] = False
@@ -109,7 +115,11 @@ class XNNPACK(LiteRT):
         .where(layers=["ElementwiseBinary", "Addition", "Subtraction"], fixed_point_requantization=True)
         .where(layers=["Multiplication"], quantize_ties=QuantizeTies.HalfEven)
         .where(layers=["ElementwiseUnary"], approximate_activations=True)
-        .where(layers=["Pooling2d", "Softmax", "Activation", "ElementwiseUnary", "ElementwiseBinary"], data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(
+            layers=["Pooling2d", "Softmax", "Activation", "ElementwiseUnary", "ElementwiseBinary"],
+            data_types=[DataType.Float16],
+            accumulator=DataType.Float16,
+        )
     )
     delegated = True
 
