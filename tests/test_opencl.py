@@ -8,6 +8,7 @@ from support import command, row_case
 
 import armnn_py as ann
 from armnn_py.backends.opencl import selection
+from armnn_py.core.handles import HostTensorHandle
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +59,26 @@ def test_a_tensor_too_large_for_the_device_is_unsupported(opencl):
     assert (
         "largest buffer" in opencl.is_layer_supported(ann.CastDescriptor(), ann.WorkloadInfo([tensor], [tensor])).reason
     )
+
+
+class PaddedRows(HostTensorHandle):
+    @property
+    def array(self):
+        return self.buffer[:, :5]
+
+
+def test_mem_copy_crosses_backends_and_strides(opencl):
+    cpu, tensor = ann.create_factory("CpuRef"), ann.TensorInfo((3, 5), "QSymmS16")
+    padded = ann.TensorHandleFactory(PaddedRows, lambda num_bytes: np.full((3, 8), -1, np.int16))
+    owners = cpu, opencl, padded, ann.create_factory("OpenCL"), opencl, cpu
+    handles = [owner.create_tensor_handle(tensor) for owner in owners]
+    for handle in handles:
+        handle.allocate()
+    handles[0].write(values := np.arange(15, dtype=np.int16).reshape(3, 5))
+    info = ann.WorkloadInfo([tensor], [tensor])
+    for copier, source, target in zip((opencl, cpu, opencl, opencl, cpu), handles, handles[1:], strict=False):
+        copier.create_workload(ann.QueueDescriptor(ann.MemCopyDescriptor(), (source,), (target,)), info).execute()
+    np.testing.assert_array_equal(handles[-1].read(), values)
+    assert (handles[2].buffer[:, 5:] == -1).all()
+    with pytest.raises(ann.InvalidArgumentError, match="another factory"):
+        opencl.create_workload(ann.QueueDescriptor(ann.DebugDescriptor(), handles[:1], handles[1:2]), info)

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from armnn_py.backends.mem_copy import GenericMemCopy
 from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.factory import ArrayWorkloadFactory
+from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.workload import QueueDescriptor, Workload
 from armnn_py.reference import evaluate
 
 
@@ -15,6 +18,11 @@ class CpuRef(ArrayWorkloadFactory):
     """Passing proves nothing about the layers' arithmetic, since this is what it is compared with."""
 
     device = f"NumPy {np.__version__}"
+
+    def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
+        if queue.parameters.layer_type is LayerType.MemCopy:
+            return GenericMemCopy(queue, info)
+        return super().create_workload(queue, info)
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         descriptor.validate_values(inputs, info)

@@ -67,13 +67,13 @@ def _parameters(argument: Any) -> tuple[Any, ...]:
 class DeviceTensorHandle(TensorHandle):
     def __init__(self, device: Device, info: TensorInfo, memory_manager: MemoryManager) -> None:
         super().__init__(info, memory_manager)
-        self._queue = device.queue
+        self.device = device
 
     def copy_in(self, array: Array) -> None:
-        cl.enqueue_copy(self._queue, self.buffer, array.reshape(-1).view(np.uint8))
+        cl.enqueue_copy(self.device.queue, self.buffer, array.reshape(-1).view(np.uint8))
 
     def copy_out(self, array: Array) -> None:
-        cl.enqueue_copy(self._queue, array.reshape(-1).view(np.uint8), self.buffer)
+        cl.enqueue_copy(self.device.queue, array.reshape(-1).view(np.uint8), self.buffer)
 
 
 Launcher = Callable[[Device, Any, Sequence[TensorHandle], Sequence[TensorHandle]], None]

@@ -4,13 +4,16 @@ from functools import partial
 
 import pyopencl as cl
 
+from armnn_py.backends.mem_copy import GenericMemCopy
 from armnn_py.backends.opencl.device import LAUNCHERS, Device, DeviceTensorHandle
 from armnn_py.backends.opencl.selection import describe, pick_device
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
+from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.factory import LayerSupport, WorkloadFactory, require_support
 from armnn_py.core.handles import TensorHandleFactory
+from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
 
@@ -35,7 +38,12 @@ class OpenCL(WorkloadFactory):
     def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
         workload = _OpenCLWorkload(self._device, queue, info)
         require_support(self, queue.parameters, info)
-        return workload
+        handles = (*queue.inputs, *queue.outputs)
+        if all(isinstance(each, DeviceTensorHandle) and each.device is self._device for each in handles):
+            return workload
+        if queue.parameters.layer_type is not LayerType.MemCopy:
+            raise InvalidArgumentError("only MemCopy takes a handle that another factory made")
+        return GenericMemCopy(queue, info)
 
 
 class _OpenCLWorkload(Workload):
