@@ -41,6 +41,11 @@ class OnnxRuntime(Adapter):
         .where(layers=[LayerType.Cast], cast_saturates=False)
         # An average goes to the even *stored* value, which an odd offset makes the odd number of steps.
         .where(layers=[LayerType.Pooling2d, LayerType.Pooling3d], quantize_ties=QuantizeTies.Either)
+        .where(
+            layers=[LayerType.Activation, LayerType.Lstm, LayerType.UnidirectionalSequenceLstm],
+            data_types=[DataType.Float32],
+            approximate_activations=True,
+        )
     )
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
@@ -48,7 +53,7 @@ class OnnxRuntime(Adapter):
             raise UnsupportedLayerError(descriptor)
         sources = map(Input, inputs, info.input_infos)
         node: Node = TRANSLATIONS[descriptor.layer_type](descriptor, *sources, *info.output_infos)
-        session = _session(_model(node, [each.data_type for each in info.output_infos]), node.operator)
+        session = _session(node, node.output_types or [each.data_type for each in info.output_infos])
         fed = [each for each in node.operands if isinstance(each, Input)]
         arrays = [np.asarray(each.array, order="C") for each in fed]  # the values below only borrow their memory
         # NumPy's own route, `session.run`, cannot carry BFloat16.
@@ -64,14 +69,28 @@ def _to_array(value: Any) -> Array:
     return np.frombuffer(memory, onnx.helper.tensor_dtype_to_np_dtype(value.element_type())).reshape(value.shape())
 
 
-def _model(node: Node, layer_types: Sequence[DataType]) -> bytes:
+_REFUSALS: dict[tuple[object, ...], str] = {}
+"""Why an operator has no kernel for some types. Asking again would cost a session."""
+
+
+def _session(node: Node, types: Sequence[DataType]) -> Any:
+    arrays = [each.array if isinstance(each, Input) else each for each in node.operands if each is not None]
+    kernel = node.domain, node.operator, *(each.dtype for each in arrays), *types
+    if kernel in _REFUSALS:
+        raise UnsupportedLayerError(_REFUSALS[kernel])
     inputs = [(each.info.data_type, each.array.shape) if isinstance(each, Input) else each for each in node.operands]
-    types = node.output_types or layer_types
-    return one_node_model(node.operator, inputs, types, domain=node.domain, opset_version=node.opset, **node.attributes)
+    model = one_node_model(
+        node.operator, inputs, types, domain=node.domain, opset_version=node.opset, **node.attributes
+    )
+    try:
+        return _load(model, node.operator)
+    except UnsupportedLayerError as error:
+        _REFUSALS[kernel] = str(error)
+        raise
 
 
 @lru_cache(maxsize=8)
-def _session(model: bytes, operator: str) -> Any:
+def _load(model: bytes, operator: str) -> Any:
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4  # errors arrive as exceptions too

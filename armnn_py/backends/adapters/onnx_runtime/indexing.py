@@ -11,6 +11,7 @@ from armnn_py.backends.adapters.onnx_runtime.node import (
     refuse_quantized,
     refuse_requantizing,
 )
+from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
@@ -41,6 +42,8 @@ def scatter_nd(
         raise UnsupportedLayerError("ScatterND does not subtract")
     if function in (ScatterNdFunction.Add, ScatterNdFunction.Mul):
         refuse_quantized(f"ScatterND's {function}", target)
+    if function is not ScatterNdFunction.Update and target.data_type in (DataType.Float16, DataType.BFloat16):
+        raise UnsupportedLayerError("ScatterND only updates 16-bit floats")
     refuse_requantizing("ScatterND", source.info, updates.info, target)
     reduction = "none" if function is ScatterNdFunction.Update else function.lower()
     return Node("ScatterND", [source, int64s(indices.array), updates], {"reduction": reduction})

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, qlinear, refuse_quantized
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
@@ -47,10 +49,10 @@ def instance(descriptor: InstanceNormalizationDescriptor, source: Input, target:
 @TRANSLATIONS.of(L2NormalizationDescriptor)
 def l2(descriptor: L2NormalizationDescriptor, source: Input, target: TensorInfo) -> Node:
     refuse_quantized("LpNormalization", target)
-    if descriptor.eps:
-        raise UnsupportedLayerError("LpNormalization has no eps")
-    padded = source.holding(source.array.reshape(as_4d(target.shape)))
-    node = Node("LpNormalization", [padded], {"axis": descriptor.data_layout.channel_axis, "p": 2})
+    padded, axis = source.holding(source.array.reshape(as_4d(target.shape))), descriptor.data_layout.channel_axis
+    if (np.abs(padded.array.astype(np.float64)) <= descriptor.eps**0.5).all(axis).any():
+        raise UnsupportedLayerError("LpNormalization has no eps, and this input may need it")
+    node = Node("LpNormalization", [padded], {"axis": axis, "p": 2})
     return node.then(lambda normalized: normalized.reshape(target.shape))
 
 
