@@ -232,7 +232,7 @@ class Estimate:
 
 
 def _may_be_zero(number: Estimate) -> Array:
-    return np.asarray((number.error > 0) & (number.error >= np.abs(number.value)))
+    return np.asarray(np.isinf(number.error) | ((number.error > 0) & (number.error >= np.abs(number.value))))
 
 
 def _sign_decides(factor: Estimate, other: Estimate) -> Array:

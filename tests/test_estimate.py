@@ -93,3 +93,9 @@ def test_one_last_step_must_be_correctly_rounded(step):
 def test_an_overflow_on_the_way_leaves_the_result_unspecified():
     x = estimate_of([200, 300], "Float16", accumulator="Float16")
     assert (x * x / x).stored_in(ann.TensorInfo((2,), "Float16")).accepted.unspecified.tolist() == [False, True]
+
+
+def test_dividing_by_a_nan_that_may_be_a_number_is_unspecified():
+    # The product is negative, but underflows to -0, whose logarithm is -inf.
+    divisor = log(estimate_of([-1e-30]) * 1e-30)
+    assert np.isinf((1 / divisor).error).all()
