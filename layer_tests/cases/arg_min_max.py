@@ -94,7 +94,8 @@ def ties(pick: Picker, _: _Class, data_type: DataType, function: ArgMinMaxFuncti
         if not word:
             return _spread(_ranks(entropy, rows, winners, function), data_type)
         winners[1::3] = False
-        return np.array(data_type.limits[:: _SIGNS[function]], data_type.dtype)[winners.astype(int)]
+        worst, best = np.array(data_type.limits[:: _SIGNS[function]], data_type.dtype)
+        return np.asarray(np.where(winners, best, worst))
 
     return _sketch(pick, data_type, function, rows, stored, word)
 

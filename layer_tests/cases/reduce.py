@@ -60,7 +60,7 @@ def _sketch(
 
 
 def _signs(entropy: Entropy, rows: Rows) -> Array:
-    return 2 * entropy.integers(0, 1, rows.size) - 1
+    return np.where(entropy.integers(0, 1, rows.size), 1, -1)
 
 
 def _terms(entropy: Entropy, rows: Rows, operation: ReduceOperation) -> Array:
@@ -75,7 +75,7 @@ def _terms(entropy: Entropy, rows: Rows, operation: ReduceOperation) -> Array:
 def _wide_integers(entropy: Entropy, rows: Rows, operation: ReduceOperation) -> Array:
     """Results that fit Signed32, but not the 24 bits of a float32."""
     if operation is not Prod:
-        return _terms(entropy, rows, operation) * 2**28 / (1 if operation in (Max, Min) else rows.length)
+        return np.asarray(_terms(entropy, rows, operation) * 2**28 / (1 if operation in (Max, Min) else rows.length))
     large = rows.spots(entropy) | rows.spots(entropy) | rows.spots(entropy)
     return np.asarray(_signs(entropy, rows) * np.where(large, entropy.integers(300, 1290, rows.size), 1))
 
@@ -85,13 +85,13 @@ def _ordinary(
 ) -> Sketch:
     word = pick("quantization", ("qsame", "qother", "qhalved")) if data_type.is_quantized else ""
     word = "qother" if word and operation is Sum else word
-    span = (-2.1, 2.4) if operation is Prod else (-5, 6)
-    source = target = spanning(rows.shape, data_type, *span, exact=word == "qhalved")
+    low, high = (-2.1, 2.4) if operation is Prod else (-5, 6)
+    source = target = spanning(rows.shape, data_type, low, high, exact=word == "qhalved")
     if word == "qhalved":
         target = quantized((), data_type, 2 * source.scale, 97)
     elif word == "qother":
         gain = rows.length if operation is Sum else 1
-        target = spanning((), data_type, 0.93 * span[0] * gain, 0.81 * span[1] * gain)
+        target = spanning((), data_type, 0.93 * low * gain, 0.81 * high * gain)
     terms = _wide_integers if data_type is DataType.Signed32 else _terms
     return _sketch(pick, descriptor_class, operation, rows, (source, target), lambda e: terms(e, rows, operation), word)
 

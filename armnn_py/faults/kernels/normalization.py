@@ -30,7 +30,8 @@ class Normalizer:
             real = self.standardize(x, mean, self.root(variance, layer.eps), gamma, beta)
         elif isinstance(layer, InstanceNormalizationDescriptor):
             mean, variance = _for_each(x, self.plane_axes(call), lambda terms: self.moments(steps, terms))
-            real = self.standardize(x, mean, self.root(variance, layer.eps), *np.float32([layer.gamma, layer.beta]))
+            gamma, beta = np.array([layer.gamma, layer.beta], np.float32)
+            real = self.standardize(x, mean, self.root(variance, layer.eps), gamma, beta)
         elif isinstance(layer, L2NormalizationDescriptor):
             (squares,) = _for_each(x, [layout.channel_axis], lambda terms: [steps.add_up(terms * terms)])
             real = x / self.norm(squares, layer.eps)
