@@ -217,6 +217,10 @@ class Estimate:
             inherited = start.error
             if self.error.any() or other.error.any():
                 inherited = inherited + product(self.error, other.size + other.error) + product(self.size, other.error)
+                if np.isinf(self.value).any() or np.isinf(other.value).any():  # as in _sign_decides
+                    doubts = product(1.0 * np.isinf(self.value), 1.0 * _may_be_zero(other))
+                    doubts += product(1.0 * _may_be_zero(self), 1.0 * np.isinf(other.value))
+                    inherited = np.where(doubts > 0, np.inf, inherited)
             magnitude, quantum = product(self.size, other.size) + start.size, self.quantum * other.quantum
             count = terms + (bias is not None)
             return sums.error_of_sum(magnitude, inherited, count, min(quantum, start.quantum), self.conventions)
