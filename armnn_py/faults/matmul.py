@@ -1,0 +1,60 @@
+"""Faults in FullyConnected and BatchMatMul."""
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, DataLayout, DataType
+from armnn_py.core.layer_type import LayerType
+from armnn_py.faults.call import Call
+from armnn_py.faults.fault import Fault
+
+_DENSE, _BATCHED = LayerType.FullyConnected, LayerType.BatchMatMul
+
+
+class LastTileNotClipped(Fault, when=lambda call: call.is_layer(_DENSE, _BATCHED)):
+    """Runs the last tile of 16 terms in full, on what the first tile left in local memory."""
+
+    def add_up(self, terms: Array) -> Array:
+        return super().add_up(np.concatenate([terms, terms[len(terms) % 16 or 16 : 16]]))
+
+
+class SingleRowSkipsTail(
+    Fault,
+    when=lambda call: call.is_layer(_DENSE, _BATCHED, types=(DataType.QAsymmU8,)) and call.target.shape[-2] == 1,
+):
+    """The QAsymmU8 kernel for one row leaves out the terms after the last full four."""
+
+    def add_up(self, terms: Array) -> Array:
+        return super().add_up(terms[: len(terms) // 4 * 4 or None])
+
+
+class LongSumLosesTermBetweenBlocks(
+    Fault, when=lambda call: call.is_layer(_DENSE, _BATCHED, types=(DataType.Float32,))
+):
+    """Splits a Float32 sum into blocks of 1024, and starts the second one term late."""
+
+    def add_up(self, terms: Array) -> Array:
+        return super().add_up(np.concatenate([terms[:1024], terms[1025:]]))
+
+
+class FullyConnectedFlattensAsChannelsLast(
+    Fault, when=lambda call: call.is_layer(_DENSE) and len(call.source.shape) == 4
+):
+    """Takes an input of rank 4 for NCHW, and flattens it in the order of NHWC."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call, np.moveaxis(inputs[0], 1, -1), *inputs[1:])
+
+
+class BroadcastBatchesWrapAround(Fault, when=lambda call: call.is_layer(_BATCHED, data_layout_y=DataLayout.NCHW)):
+    """Finds y's matrix by the flat batch index modulo its count, which holds only if it lacks leading axes."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        x, y = inputs
+        return super().compute(call, x, np.resize(y, call.target.shape[:-2] + y.shape[-2:]))
+
+
+class AdjointIsTranspose(Fault, when=lambda call: call.is_layer(_BATCHED, adjoint_x=True)):
+    """Takes the adjoint for the conjugate transpose, as TensorFlow means it."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call.with_settings(adjoint_x=False, transpose_x=True), *inputs)

@@ -1,0 +1,111 @@
+"""Convolution2d, Convolution3d, DepthwiseConvolution2d and TransposeConvolution2d."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from armnn_py.core.data_types import DataLayout, DataType
+from armnn_py.layer_tests.cases import invalid_layers_for
+from armnn_py.layer_tests.cases.convolution_geometry import Kernel, Taps, convolution, usual
+from armnn_py.layer_tests.cases.weighted import invalid_weights
+from armnn_py.layer_tests.data.products import BIAS_FILLINGS, filled, hard_fillings, usual_fillings
+from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
+from armnn_py.layers.convolution import (
+    Convolution2dDescriptor,
+    Convolution3dDescriptor,
+    ConvolutionDescriptor,
+    DepthwiseConvolution2dDescriptor,
+    TransposeConvolution2dDescriptor,
+)
+
+_Class = type[ConvolutionDescriptor]
+_Sketcher = Callable[[Picker, _Class, DataType, DataLayout], Sketch]
+_DILATED = (Convolution2dDescriptor, Convolution3dDescriptor, DepthwiseConvolution2dDescriptor)
+_ALL = (*_DILATED, TransposeConvolution2dDescriptor)
+
+
+def _in_both_layouts(*counts: int) -> Callable[[_Sketcher], _Sketcher]:
+    """A family with so many cases for each kernel of each of the four layers."""
+
+    def register(sketch: _Sketcher) -> _Sketcher:
+        for descriptor_class, count in zip(_ALL, counts, strict=True):
+            family(
+                descriptor_class, cases=count, data_type=descriptor_class.input_types, layout=descriptor_class.layouts
+            )(sketch)
+        return sketch
+
+    return register
+
+
+@_in_both_layouts(40, 30, 46, 34)
+def paths(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Each kernel goes through all its paths twice."""
+    products = usual(pick, Kernel(descriptor_class, layout), pick("bias", (True, True, False)))
+    return filled(pick, products, data_type, pick("filling", usual_fillings(data_type)))
+
+
+@_in_both_layouts(4, 4, 4, 4)
+def hard(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Values and scales at the edges, under a window that meets padding and, where it can, has gaps."""
+    kernel, filling = Kernel(descriptor_class, layout), pick("filling", hard_fillings(data_type))
+    taps = [Taps(3, 2) if kernel.is_transposed else Taps(2, 1, 2)] + [Taps(3)] * (kernel.rank - 1)
+    channels = pick.between(5, 11)
+    pair = channels, channels if kernel.is_depthwise else pick.between(5, 11)
+    positions = (4, 5, 6)[-kernel.rank :]
+    products = convolution(
+        pick, kernel, taps, "same", 2, pair, positions, filling in BIAS_FILLINGS or pick.flag("bias")
+    )
+    return filled(pick, products, data_type, filling)
+
+
+@_in_both_layouts(5, 4, 5, 5)
+def large(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Past narrow accumulators, cache blocks, and 8- and 16-bit indices."""
+    kernel, filling = Kernel(descriptor_class, layout), pick("filling", ("signed", "integers"))
+    rank, more = kernel.rank, pick.between(1, 15)
+    kind = pick("kind", ("onesign", "long", "wide", "big", "channels")[: 7 - rank])
+    taps, padding = [Taps(3, 2 if kernel.is_transposed else pick("stride", (1, 1, 2)))] * rank, "same"
+    if kind in ("onesign", "long"):
+        filling, positions = "onesign" if kind == "onesign" else "integers", (2, 2, 3)[-rank:]
+        if kernel.is_depthwise:
+            taps, padding, channels = [Taps(33), Taps(32 + more)], "valid", (9, 9)
+        else:
+            size = pick("size", (1, 3 if rank == 2 else 2))
+            taps, channels = [Taps(size)] * rank, (4096 // size**rank + more, 7)
+    elif kind == "channels":
+        channels, positions = (256 + more if kernel.is_depthwise else 9, 256 + more), (2, 3)
+    elif kind == "wide":
+        channels, positions = (3, 3), (2, 2, 256 + more)[-rank:]
+        channels = channels if rank == 2 else (2, 2)
+    else:
+        taps = [Taps(2, 2) if kernel.is_transposed else Taps(2)] * rank
+        channels, positions = ((2, 2), (33, 32, 32 + more % 3)) if rank == 3 else ((4, 4), (127, 130 + more))
+        channels = (4, 1) if kernel.is_transposed else channels
+    products = convolution(pick, kernel, taps, padding, 1, channels, positions, pick.flag("bias"))
+    return filled(pick, products, data_type, filling)
+
+
+@invalid_layers_for(*_ALL)
+def invalid_convolution(descriptor_class: _Class) -> Iterator[InvalidLayer]:
+    layout = descriptor_class.layouts[1]
+    rank = len(layout.spatial_axes)
+    sound = descriptor_class.from_axes((1,) * rank, data_layout=layout)
+    weights = tuple({"I": 1, "O": 2}.get(name, 3) for name in sound.weights_layout)
+    source = layout.shape(1, 1, (4,) * rank)
+    (target,) = sound.infer_output_shapes([source, weights])
+    yield from invalid_weights(sound, source, weights)
+    yield invalid("inputs[0].shape", sound, [source[1:], weights], [target])
+    yield invalid("inputs[1].shape", sound, [layout.shape(1, 3, (4,) * rank), weights], [target])
+
+    wrong = [{"stride_x": 0}, {"stride_y": -1}, {"pad_left": -1}, {"pad_bottom": -1}]
+    if descriptor_class in _DILATED:
+        wrong += [{"dilation_x": 0}, {"dilation_y": 2}]
+    else:
+        wrong += [{"pad_top": 6}]
+        for shape in ((), (1, 6, 7, 2), (1, 5, 6, 2), (1, 6, 6, 3)):
+            given = descriptor_class.from_axes(
+                (1, 1), data_layout=layout, output_shape_enabled=True, output_shape=shape
+            )
+            yield invalid("output_shape", given, [source, weights], [target])
+    for fields in (*wrong, {"data_layout": DataLayout.NHWC if rank == 3 else DataLayout.NDHWC}):
+        yield invalid(next(iter(fields)), replace(sound, **fields), [source, weights], [target])

@@ -1,0 +1,143 @@
+"""FullyConnected and BatchMatMul."""
+
+from collections.abc import Iterator
+from math import prod
+
+from armnn_py.core.data_types import DataLayout, DataType, Shape
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layer_tests.cases import dims, invalid_layers_for
+from armnn_py.layer_tests.cases.weighted import invalid_weights
+from armnn_py.layer_tests.data.products import BIAS_FILLINGS, Products, filled, hard_fillings, usual_fillings
+from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS
+from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
+from armnn_py.layers.matmul import LARGEST_ADJOINT, BatchMatMulDescriptor, FullyConnectedDescriptor
+
+_ROWS = ((1,), (2, 3), (4, 8, 16), (5, 7, 9, 13, 17))
+_Sizes = tuple[int, int, int]  # rows, terms, columns
+
+
+def _usual_sizes(pick: Picker) -> _Sizes:
+    rows, columns = pick.among("rows", _ROWS), pick.among("columns", (*VECTOR_EXTENTS, VECTOR_EXTENTS[-1]))
+    return rows if rows * columns > 5 else 9, pick.among("terms", (*VECTOR_EXTENTS, VECTOR_EXTENTS[-1])), columns
+
+
+def _edge(pick: Picker, data_type: DataType, has_bias: bool) -> tuple[_Sizes, str]:
+    """A hard filling, or sizes past narrow accumulators, cache blocks, and 8- and 16-bit indices."""
+    more = pick.between(1, 15)
+    hard = [((5, 16 + more, 11), each) for each in hard_fillings(data_type) if has_bias or each not in BIAS_FILLINGS]
+    large = [
+        ((3, 4096 + more, 7), "onesign"),
+        ((2, 2048 + more, 35), "integers"),
+        ((256 + more, 5, 272 - more), "signed"),
+        ((2, 272 - more, 256 + more), "signed"),
+    ]
+    return pick("edge", hard + large)
+
+
+def _fully_connected(pick: Picker, data_type: DataType, sizes: _Sizes, filling: str, transposes: bool) -> Sketch:
+    rows, terms, columns = sizes
+    descriptor = FullyConnectedDescriptor(
+        bias_enabled=filling in BIAS_FILLINGS or pick("bias", (True, True, False)),
+        transpose_weight_matrix=transposes,
+        constant_weights=pick("constant", (True, True, True, False)),
+    )
+    source: Shape = (rows, terms)
+    if pick("rank 4", (False, False, True)):
+        factor = next((each for each in (4, 3, 2, 5, 7) if terms % each == 0), 1)
+        source = (rows, *pick.shuffled((1, factor, terms // factor)))
+    weights = (columns, terms) if transposes else (terms, columns)
+    words = [f"to{columns}", transposes and "transposed", not descriptor.constant_weights and "variable"]
+    return filled(pick, Products(descriptor, source, weights, int(not transposes), terms, words), data_type, filling)
+
+
+@family(FullyConnectedDescriptor, cases=28)
+def sizes(pick: Picker, descriptor_class: type[FullyConnectedDescriptor], data_type: DataType) -> Sketch:
+    filling = pick("filling", usual_fillings(data_type))
+    return _fully_connected(pick, data_type, _usual_sizes(pick), filling, pick.flag("transposes"))
+
+
+def _batches(pick: Picker, most: int) -> tuple[Shape, Shape]:
+    """The other axes of both inputs."""
+    kind = pick("batches", ("none", "equal", "equal", "shared x", "shared y", "crossed"))
+    rank = pick("rank", range(1, most + 1))
+    full = pick.shuffled((2, 3, 2))[:rank]
+    if kind in ("none", "equal"):
+        return (full, full) if kind == "equal" else ((1,) * (rank - 1),) * 2
+    if kind == "crossed":
+        return pick("crossing", [((2, 1), (1, 3)), ((3,), (2, 1)), ((2, 1), (3,)), ((1, 2), (3, 2))])
+    shared = (1,) * pick("shared rank", (0, rank))
+    return (shared, full) if kind == "shared x" else (full, shared)
+
+
+def _batch_mat_mul(
+    pick: Picker, data_type: DataType, sizes: _Sizes, filling: str, is_batched: bool = True, adjoint: str = ""
+) -> Sketch:
+    rows, terms, columns = sizes
+    channels_last = is_batched and pick("channels last", (False, False, False, True))
+    transposes_x, transposes_y = pick("transposes", [(False, False), (False, True), (True, False), (True, True)])
+    transposes_x, transposes_y = transposes_x and "x" not in adjoint, transposes_y and "y" not in adjoint
+    x_batch, y_batch = _batches(pick, 3 - channels_last) if is_batched else ((), ())
+    x_channels, y_channels = pick("channels", [((3,), (3,)), ((2,), (1,)), ((1,), (2,))]) if channels_last else ((), ())
+    x = (*x_batch, *((terms, rows) if transposes_x else (rows, terms)), *x_channels)
+    y = (*y_batch, *((columns, terms) if transposes_y else (terms, columns)), *y_channels)
+    layouts = (DataLayout.NHWC, DataLayout.NDHWC) if channels_last else (DataLayout.NCHW, DataLayout.NCDHW)
+    descriptor = BatchMatMulDescriptor(
+        transpose_x=transposes_x,
+        transpose_y=transposes_y,
+        adjoint_x="x" in adjoint,
+        adjoint_y="y" in adjoint,
+        data_layout_x=layouts[len(x) == 5],
+        data_layout_y=layouts[len(y) == 5],
+    )
+    words = [dims(y), channels_last and "channelslast", transposes_x and "tx", transposes_y and "ty"]
+    degrees = terms - 1 if "x" in adjoint else 1, terms - 1 if "y" in adjoint else 1
+    count = terms * prod(max(degree, 1) for degree in degrees)
+    axis = descriptor.matrix_axes[not transposes_y] % len(y)
+    products = Products(descriptor, x, y, axis, count, [*words, adjoint and f"adjoint{adjoint}"], degrees)
+    return filled(pick, products, data_type, filling)
+
+
+@family(BatchMatMulDescriptor, cases=24)
+def batches(pick: Picker, descriptor_class: type[BatchMatMulDescriptor], data_type: DataType) -> Sketch:
+    rows, terms, columns = _usual_sizes(pick)
+    sizes = rows if rows * columns < 600 else 5, terms, columns
+    return _batch_mat_mul(pick, data_type, sizes, pick("filling", usual_fillings(data_type)))
+
+
+@family(BatchMatMulDescriptor, cases=7)
+def adjugates(pick: Picker, descriptor_class: type[BatchMatMulDescriptor], data_type: DataType) -> Sketch:
+    adjoint, size = pick("adjoint", [("x", 3), ("y", 3), ("xy", 3), ("x", 2), ("y", 2), ("xy", 2), ("x", 1)])
+    rows, columns = (size if side in adjoint else pick.between(5, 9) for side in "xy")
+    filling = pick("filling", ("signed", "integers" if data_type.is_float else "ties"))
+    return _batch_mat_mul(pick, data_type, (rows, size, columns), filling, adjoint=adjoint)
+
+
+@family(FullyConnectedDescriptor, BatchMatMulDescriptor, cases=8)
+def edges(pick: Picker, descriptor_class: type[object], data_type: DataType) -> Sketch:
+    if descriptor_class is BatchMatMulDescriptor:
+        return _batch_mat_mul(pick, data_type, *_edge(pick, data_type, has_bias=False), is_batched=False)
+    return _fully_connected(pick, data_type, *_edge(pick, data_type, has_bias=True), pick.flag("transposes"))
+
+
+@invalid_layers_for(FullyConnectedDescriptor)
+def invalid_fully_connected(descriptor_class: type[FullyConnectedDescriptor]) -> Iterator[InvalidLayer]:
+    yield from invalid_weights(descriptor_class(), (2, 3), (3, 4))
+    yield invalid("inputs[0].shape", descriptor_class(), [(2, 1, 3), (3, 4)], [(2, 4)])
+    yield invalid("inputs[1].shape", descriptor_class(transpose_weight_matrix=True), [(2, 3), (3, 4)], [(2, 4)])
+
+
+@invalid_layers_for(BatchMatMulDescriptor)
+def invalid_batch_mat_mul(descriptor_class: type[BatchMatMulDescriptor]) -> Iterator[InvalidLayer]:
+    plain, square, too_large = descriptor_class(), (2, 2), (LARGEST_ADJOINT + 1,) * 2
+    channels_last = descriptor_class(data_layout_x=DataLayout.NHWC, data_layout_y=DataLayout.NHWC)
+    yield invalid("inputs[0].shape", plain, [(2,), square], [(2,)])
+    yield invalid("inputs[1].shape", channels_last, [(2, 2, 1), square], [(2, 2, 1)])
+    yield invalid("inputs[1]", plain, [(2, 3), (2, 3)], [(2, 3)])
+    yield invalid("inputs[1]", plain, [(2, 3), (1, 3)], [(2, 3)])
+    yield invalid("inputs[1].shape", plain, [(2, 2, 2), (3, 2, 2)], [(3, 2, 2)])
+    yield invalid("inputs[1].data_type", plain, [square, TensorInfo(square, DataType.Float16)], [square])
+    yield invalid("data_layout_y", descriptor_class(data_layout_y=DataLayout.NHWC), [(2, 2, 2)] * 2, [(2, 2, 2)])
+    yield invalid("adjoint_x", descriptor_class(transpose_x=True, adjoint_x=True), [square, square], [square])
+    yield invalid("adjoint_y", descriptor_class(adjoint_y=True), [square, (2, 3)], [(2, 3)])
+    yield invalid("adjoint_x", descriptor_class(adjoint_x=True), [too_large, too_large], [too_large])

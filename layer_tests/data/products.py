@@ -1,0 +1,162 @@
+"""Types, quantizations and data for any layer that sums products. A filling's name goes into the id."""
+
+from collections.abc import Sequence
+from math import prod, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layer_tests.data.entropy import Entropy
+from armnn_py.layer_tests.data.factors import Factor, balanced, extreme, rectified, steady, whole
+from armnn_py.layer_tests.data.hard_values import nearest
+from armnn_py.layer_tests.data.quantizations import quantized
+from armnn_py.layer_tests.data.tensors import spanning
+from armnn_py.layer_tests.families import Picker, Sketch
+from armnn_py.layers.weighted import EIGHT_BIT_TYPES, WeightedDescriptor, bias_types
+
+# Fillings of small whole numbers: the scales of the two factors, and the output steps in one unit of their sum.
+_WHOLE = {
+    "integers": (0.5, 0.25, 1.0),  # no step rounds, so every lost term shows
+    "ties": (0.25, 2.0, 0.5),  # only the last one does, by the declared rule
+    "amplified": (0.037, 0.21, 1.7),  # a fixed-point kernel must shift left
+    "overflows": (0.5, 0.25, 4.0),  # a few products lie far outside the output's range
+}
+_WEIGHT_WORDS = {DataType.QAsymmU8: "u8weights", DataType.QAsymmS8: "s8weights", DataType.QSymmS8: "symmweights"}
+BIAS_FILLINGS = ("hugebias", "ownbiasscale")
+
+
+def usual_fillings(data_type: DataType) -> tuple[str, ...]:
+    if data_type.is_float:
+        return "signed", "signed", "rectified", "integers", "integers"
+    return "signed", "signed", "rectified", "extremes", "integers", "ties", "ties", "amplified"
+
+
+def hard_fillings(data_type: DataType) -> tuple[str, ...]:
+    if data_type.is_float:
+        return "nonfinite", "nonfiniteweights", "subnormal", "huge"
+    return "overflows", "tinyscales", *BIAS_FILLINGS
+
+
+class Products(NamedTuple):
+    """A layer's geometry, before it has types and data."""
+
+    descriptor: Descriptor
+    source: Shape
+    weights: Shape
+    channel_axis: int
+    """The axis of the weights along which the outputs differ."""
+    terms: float
+    """How many products an output sums, on average."""
+    words: Sequence[object]
+    degrees: tuple[int, int] = (1, 1)
+    """How many elements of each tensor are multiplied in one product."""
+
+
+def filled(pick: Picker, products: Products, data_type: DataType, filling: str) -> Sketch:
+    descriptor, axis = products.descriptor, products.channel_axis
+    weights_type, is_per_axis, words = data_type, False, [*products.words, filling]
+    if isinstance(descriptor, WeightedDescriptor) and data_type in EIGHT_BIT_TYPES:
+        chosen = pick("weights", (None, None, None, data_type, data_type, *EIGHT_BIT_TYPES))
+        weights_type, is_per_axis = chosen or DataType.QSymmS8, chosen is None
+        words.append("peraxis" if is_per_axis else _WEIGHT_WORDS[weights_type])
+
+    source, weights = _factors(pick, products, data_type, weights_type, filling)
+    unit = _product_of(products, source.info.scale, weights.info.scale)
+    if is_per_axis:
+        gains = (1, 2) if filling in _WHOLE else np.arange(16, 65) / 64
+        picked = [float(gains[pick.between(0, len(gains) - 1)]) for _ in range(products.weights[axis])]
+        weights = weights.per_axis(axis, picked)
+    terms = max(products.terms, 1)
+    spread = _product_of(products, source.size, weights.size) * (terms if filling == "onesign" else sqrt(terms))
+
+    factors = [source, weights]
+    if isinstance(descriptor, WeightedDescriptor) and descriptor.bias_enabled:
+        factors.append(_bias(pick, source.info, weights.info, products.weights[axis], spread, filling))
+        words.append("f32bias" if factors[2].info.data_type is DataType.Float32 is not data_type else "bias")
+    (shape,) = descriptor.infer_output_shapes([each.info.shape for each in factors])
+    # With few channels, a rectified output could be 0 throughout.
+    rectifies = filling == "rectified" and products.weights[axis] >= 16
+    target = _target(pick, shape, data_type, spread, unit, filling, rectifies)
+    inputs = [each.info for each in factors]
+    return Sketch(descriptor, inputs, [target], lambda entropy: [each.values(entropy) for each in factors], words)
+
+
+def _product_of(products: Products, source: float, weight: float) -> float:
+    return prod([source] * products.degrees[0] + [weight] * products.degrees[1], start=1.0)
+
+
+def _usual_steps(data_type: DataType) -> int:
+    """The size of a sum of whole numbers at which it nearly always fits the output, even in BFloat16."""
+    return 1500 if data_type is DataType.QSymmS16 else 28
+
+
+def _factors(
+    pick: Picker, products: Products, data_type: DataType, weights_type: DataType, filling: str
+) -> tuple[Factor, Factor]:
+    source_shape, weights_shape, terms = products.source, products.weights, max(products.terms, 1)
+    if filling in _WHOLE:
+        source_scale, weights_scale, multiplier = _WHOLE[filling]
+        size = sqrt(_usual_steps(data_type) / multiplier / sqrt(terms))
+        size = sqrt(size) if sum(products.degrees) > 2 else size
+        source = whole(source_shape, data_type, size, source_scale, pick("input offset", (115, 128, 141, 103)))
+        weights = whole(weights_shape, weights_type, size, weights_scale, pick("weights offset", (128, 119, 150)))
+        if filling == "overflows":
+            return source.with_ends(data_type.limits[1], data_type.limits[1]), weights.with_ends(*weights_type.limits)
+        return source, weights
+    if filling == "extremes":
+        return extreme(source_shape, data_type), extreme(weights_shape, weights_type)
+    if filling == "onesign":
+        return steady(source_shape, data_type), steady(weights_shape, weights_type, products.channel_axis)
+
+    is_half = data_type is DataType.Float16
+    gain, weights_gain = {
+        "subnormal": (2.0**-16, 2.0**8) if is_half else (2.0**-128, 2.0**40),
+        "huge": (2.0**7, 2.0) if is_half else (2.0**70, 2.0**30),
+        "tinyscales": (2.0**-20, 2.0**-14),
+    }.get(filling, (1.0, 1.0))
+    low, high = pick("input range", ((-3.1, 3.9), (-1.3, 3.7), (-3.5, 2.2)))
+    source = balanced(source_shape, data_type, low * gain, high * gain)
+    low, high = pick("weights range", ((-0.9, 0.9), (-0.6, 1.1), (-1.2, 0.7)))
+    weights = balanced(weights_shape, weights_type, low * weights_gain, high * weights_gain)
+    if filling == "rectified":
+        source = rectified(source_shape, data_type, 6)
+    elif filling == "nonfinite":
+        source = source.with_nonfinite(0.2 / terms)
+    elif filling == "nonfiniteweights":
+        weights = weights.with_nonfinite(0.2 / terms)
+    return source, weights
+
+
+def _bias(pick: Picker, source: TensorInfo, weights: TensorInfo, channels: int, spread: float, filling: str) -> Factor:
+    data_type = pick("bias type", bias_types(source.data_type))
+    scales = source.scale * weights.scale_array.astype(np.float64).ravel() * (2.75 if filling == "ownbiasscale" else 1)
+    if weights.scales:
+        info = TensorInfo((channels,), data_type, scales=tuple(scales), quantization_dim=0)
+    else:
+        info = TensorInfo((channels,), data_type, scales[0])
+
+    def values(entropy: Entropy) -> Array:
+        signs = 2 * entropy.integers(0, 1, info.shape) - 1
+        sizes = spread * (0.1 + 0.7 * entropy.uniform(info.shape)) / info.scale_array
+        if filling == "hugebias":  # some channels then lie far outside the output's range
+            sizes = np.where(np.arange(channels) % 4 == 1, 2.0**30 - sizes % 2**20, sizes)
+        if filling in _WHOLE or not data_type.is_float:
+            sizes = np.minimum(np.ceil(sizes), 2.0**30)
+        return nearest(signs * sizes, data_type)
+
+    return Factor(info, values, spread / 2)
+
+
+def _target(
+    pick: Picker, shape: Shape, data_type: DataType, spread: float, unit: float, filling: str, rectifies: bool
+) -> TensorInfo:
+    if filling not in _WHOLE:
+        low, high = pick("output range", ((-2.9, 2.9), (-2.3, 3.1), (-3.3, 2.1)))
+        return spanning(shape, data_type, 0 if rectifies else low * spread, high * spread)
+    multiplier = _WHOLE[filling][2]
+    while spread / unit * multiplier > 2 * _usual_steps(data_type):
+        multiplier /= 2
+    return quantized(shape, data_type, unit / multiplier, pick("output offset", (128, 117, 135)))
