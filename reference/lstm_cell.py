@@ -167,9 +167,11 @@ class Cell:
     def clipped(self, x: Estimate, limit: float, like: str) -> Estimate:
         return x.clip(-limit, limit) if limit else x
 
+    def projection(self, hidden: Estimate) -> list[Product]:
+        return [Product(hidden, self.tensors["projection_weights"]), Product(self.one, self.tensors["projection_bias"])]
+
     def projected(self, hidden: Estimate) -> Estimate:
-        weights, bias = self.tensors["projection_weights"], self.tensors["projection_bias"]
-        return self.total([Product(hidden, weights), Product(self.one, bias)])
+        return self.total(self.projection(hidden))
 
     def kept(self, x: Estimate, like: str) -> Estimate:
         """A state, which a kernel may go on with as it computed it or as it stored it."""

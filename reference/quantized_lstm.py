@@ -3,8 +3,10 @@
 docs/layers/quantized_lstm.md lists each allowance and the kernel that needs it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,10 +17,12 @@ from armnn_py.layers.quantized_lstm import GATE_SCALE, QLstmDescriptor, Quantize
 from armnn_py.layers.recurrent import IntegerScales
 from armnn_py.reference import reference_for
 from armnn_py.reference.estimate import Error, Estimate
-from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.expectation import AcceptedRange, Expectation
 from armnn_py.reference.lstm_cell import Activation, Cell, Product, limits
 from armnn_py.reference.rounding import round_half_away
 from armnn_py.reference.transcendental import sigmoid, tanh
+
+Ends = tuple[Array, Array]
 
 # A gate comes out of its activation as a 16-bit fraction.
 _FRACTION = 2.0**-15
@@ -33,76 +37,100 @@ _NORMALIZED_SCALE = 2.0**-10
 _NEAR_TIE = 2.0**-7
 
 
-def _terms(product: Product) -> tuple[Array, Array]:
-    """Each term of each sum, along the last axis, and its error."""
-    data, weights = product
-    values, errors = (
-        each[:, np.newaxis] * weights.value if weights.value.ndim == 2 else (each * weights.value)[..., np.newaxis]
-        for each in (data.value, data.error)
-    )
-    return values, np.abs(errors)
+def _ends(x: Estimate, margin: Error = 0.0) -> Ends:
+    return x.value - x.error - margin, x.value + x.error + margin
 
 
-def _lost_to_saturation(products: Sequence[Product], total: Estimate, step: float) -> Array:
-    """The most that a saturating 16-bit sum can lose, in any order."""
-    magnitude = sum(each.magnitude for each in products)
-    slack = total.error + step * sum(each.terms for each in products)
-    rises, falls = ((magnitude + sign * total.value) / 2 + slack for sign in (1, -1))
-    return np.asarray(np.maximum(np.maximum(rises, falls) - 32767 * step, 0.0))
+def _hull(first: Ends, second: Ends) -> Ends:
+    return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
 
 
-def _rounding_each_term(products: Sequence[Product], total: Estimate, step: float) -> Array:
-    """The error of a sum that is stored in whole steps after every term."""
-    lowest, highest = np.zeros((2, *total.value.shape))
-    for values, errors in map(_terms, products):
-        lowest += np.ceil((values - errors) / step - 0.5 - _NEAR_TIE).sum(-1)
-        highest += np.floor((values + errors) / step + 0.5 + _NEAR_TIE).sum(-1)
-    return np.asarray(np.maximum(highest * step - total.value, total.value - lowest * step))
+def _in_steps(ends: Ends, step: float) -> Ends:
+    """Each end rounded to a whole step, outward if it is next to a tie."""
+    return np.ceil(ends[0] / step - 0.5 - _NEAR_TIE) * step, np.floor(ends[1] / step + 0.5 + _NEAR_TIE) * step
 
 
-def _rounded(x: Estimate, info: TensorInfo) -> Estimate:
-    """What is certainly stored before it is used. It is exact again unless its range holds a tie."""
+def _rounding_each_term(products: Sequence[Product], step: float) -> Ends:
+    """A sum that is stored in whole steps after every term."""
+    lows, highs = [], []
+    for data, weights in products:
+        if weights.value.ndim == 2:
+            first, second = (end[:, np.newaxis] * weights.value for end in _ends(data))
+        else:
+            first, second = ((end * weights.value)[..., np.newaxis] for end in _ends(data))
+        low, high = _in_steps((np.minimum(first, second), np.maximum(first, second)), step)
+        lows.append(low.sum(-1))
+        highs.append(high.sum(-1))
+    return np.asarray(sum(lows)), np.asarray(sum(highs))
 
-    def nearest(real: Array) -> Array:
-        return np.asarray(np.clip(round_half_away(real / info.scale) * info.scale, *limits(info)))
 
-    def carried() -> Error:
-        reach = x.error + _NEAR_TIE * info.scale
-        return np.asarray(np.maximum(nearest(x.value + reach) - value, value - nearest(x.value - reach)))
-
-    return x.derive(value := nearest(x.value), carried, rounds=True)
+def _saturating(ends: Ends, products: Sequence[Product], step: float) -> Ends:
+    """A 16-bit sum, in any order, loses at most what its terms of one sign have beyond the limit."""
+    reach = sum(each.magnitude + each.inherited + each.terms * step for each in products)
+    rises, falls = (reach + ends[1]) / 2, (reach - ends[0]) / 2
+    return ends[0] - np.maximum(rises - 32767 * step, 0.0), ends[1] + np.maximum(falls - 32767 * step, 0.0)
 
 
 class IntegerCell(Cell):
-    """As integer kernels compute it."""
+    """As integer kernels compute it.
+
+    Rounding and saturation err to one side. So the range comes from a second pass, whose estimates are centred on
+    what a kernel may hold and not on the real result.
+    """
+
+    _finds_range = False
+
+    def run(self, time_axis: int | None = None) -> list[Expectation]:
+        second = copy(self)
+        second._finds_range = True
+        ranges = cache(lambda: Cell.run(second, time_axis))
+
+        def accepted(index: int) -> AcceptedRange:
+            return ranges()[index].accepted
+
+        return [Expectation(x.value, partial(accepted, i), x.real) for i, x in enumerate(super().run(time_axis))]
+
+    def within(self, x: Estimate, ends: Callable[[], Ends]) -> Estimate:
+        if not self._finds_range:
+            return x
+        low, high = ends()
+        return x.derive((low + high) / 2, lambda: (high - low) / 2)
+
+    def stored(self, x: Estimate, info: TensorInfo) -> Estimate:
+        """It is exact again, unless its range holds a tie."""
+        value = np.clip(round_half_away(x.value / info.scale) * info.scale, *limits(info))
+
+        def ends() -> Ends:
+            low, high = np.clip(_in_steps(_ends(x), info.scale), *limits(info))
+            return low, high
+
+        return self.within(x.derive(value, float), ends)
 
     def decoded(self, stored: Array, info: TensorInfo) -> Estimate:
         return Estimate((stored.astype(np.float64) - info.offset) * info.scale, self.conventions, rounds=True)
 
     def gate_sum(self, name: str, products: Sequence[Product]) -> Estimate:
-        total = self.total(products)  # of one matrix product, which saturates only at its end
-        return total.widened(lambda: _RESCALING * GATE_SCALE)
+        return self.total(products).widened(lambda: _RESCALING * GATE_SCALE)
+
+    def activation_error(self, function: Activation) -> float:
+        return (_SIGMOID_STEPS if function is sigmoid else _TANH_STEPS) * _FRACTION
 
     def activated(self, function: Activation, x: Estimate) -> Estimate:
-        result, steps = function(x), _SIGMOID_STEPS if function is sigmoid else _TANH_STEPS
+        def ends() -> Ends:
+            low, high = _ends(x)  # the argument may stop at the end of its 16 bits
+            arguments = np.stack([np.minimum(low, _GATE_LIMIT), np.maximum(high, -_GATE_LIMIT)])
+            lows, highs = _ends(function(x.derive(arguments, float)), self.activation_error(function))
+            return lows[0], highs[1]
 
-        def shortfall() -> Error:
-            """Of an argument that stops at the end of its 16 bits."""
-            saturated = function(x.clip(-_GATE_LIMIT, _GATE_LIMIT))
-            return np.asarray(np.maximum(saturated.error + np.abs(saturated.value - result.value) - result.error, 0.0))
-
-        return result.widened(lambda: steps * _FRACTION + (shortfall() if x.size.max() > _GATE_LIMIT else 0.0))
+        return self.within(function(x), ends)
 
     def updated(self, forget: Estimate, state: Estimate, admit: Estimate, candidate: Estimate) -> Estimate:
-        # Each product is rounded. Storing the sum accounts for one of the two half steps.
-        half_step = self.infos["cell_state_in"].scale / 2
-        return super().updated(forget, state, admit, candidate).widened(lambda: half_step + _FRACTION / 2)
+        # Each product is rounded, one by way of a fraction. Storing the sum accounts for one of the two half steps.
+        step = self.infos["cell_state_in"].scale
+        return super().updated(forget, state, admit, candidate).widened(lambda: (step + _FRACTION) / 2)
 
     def kept(self, x: Estimate, like: str) -> Estimate:
-        info = self.infos[like]
-        if info.data_type.bits == 8:
-            return _rounded(x, info)
-        return x.widened(lambda: info.scale / 2).clip(*limits(info))
+        return self.stored(x, self.infos[like])
 
 
 class QLstmCell(IntegerCell):
@@ -118,15 +146,12 @@ class QLstmCell(IntegerCell):
         # Without layer normalization, integer kernels have no use for the intermediate scale.
         integer_step = step if self.layer.layer_norm_enabled else GATE_SCALE
 
-        def carried() -> Error:
-            rescaled = sum(each.magnitude + each.inherited > 0 for each in products if each.data is not self.one)
-            by_integers = (
-                total.error + np.maximum(rescaled, not self.layer.layer_norm_enabled) * _RESCALING * integer_step
-            )
-            lost = _lost_to_saturation(products, total, min(step, integer_step))
-            return np.asarray(np.maximum(by_integers, _rounding_each_term(products, total, step)) + lost)
+        def ends() -> Ends:
+            rescalings = sum(each.magnitude + each.inherited > 0 for each in products)
+            by_integers = _saturating(_ends(total, rescalings * _RESCALING * integer_step), products, integer_step)
+            return _hull(by_integers, _saturating(_rounding_each_term(products, step), products, step))
 
-        return total.derive(total.value, carried)
+        return self.within(total, ends)
 
     def layer_norm(self, name: str, x: Estimate, weights: Estimate, bias: Estimate) -> Estimate:
         step, units = self._intermediate_scale(name), x.value.shape[1]
@@ -141,32 +166,36 @@ class QLstmCell(IntegerCell):
 
         return (normal * weights + bias).widened(roundings)
 
-    def activated(self, function: Activation, x: Estimate) -> Estimate:
-        exact = function(x)
-        in_cell_steps = exact.widened(lambda: self.infos["cell_state_in"].scale / 2)
-        return super().activated(function, x).or_as(in_cell_steps)
+    def activation_error(self, function: Activation) -> float:
+        return max(super().activation_error(function), self.infos["cell_state_in"].scale / 2)
 
     def clipped(self, x: Estimate, limit: float, like: str) -> Estimate:
         if not limit:
             return x
-        # Integer kernels truncate the limit to whole steps.
-        result, whole = x.clip(-limit, limit), limit - limit % self.infos[like].scale
-        return result.widened(lambda: (x.size + x.error > whole) * (limit - whole))
+        # Integer kernels truncate the limit to whole steps, and then cannot reach the lowest stored value.
+        info = self.infos[like]
+        whole = limit - limit % info.scale
+
+        def ends() -> Ends:
+            low, high = _ends(x)
+            return np.clip(low, -limit, whole), np.clip(high, max(-whole, limits(info)[0] + info.scale), limit)
+
+        return self.within(x.clip(-limit, limit), ends)
 
     def projected(self, hidden: Estimate) -> Estimate:
-        source, target = self.infos["input"], self.infos["output"]
-        stored_as = replace(source, scale=self.layer.hidden_state_scale, offset=self.layer.hidden_state_zero_point)
-        weights, bias = self.tensors["projection_weights"], self.tensors["projection_bias"]
-        products = [Product(_rounded(hidden, stored_as), weights), Product(self.one, bias)]
+        scale, offset, step = (
+            self.layer.hidden_state_scale,
+            self.layer.hidden_state_zero_point,
+            self.infos["output"].scale,
+        )
+        products = self.projection(self.stored(hidden, replace(self.infos["input"], scale=scale, offset=offset)))
         total = self.total(products)
 
-        def carried() -> Error:
-            # Storing the result accounts for half a step of either way's roundings.
-            by_integers = total.error + min(self.infos["projection_bias"].scale, (_RESCALING - 0.5) * target.scale)
-            by_terms = _rounding_each_term(products, total, target.scale) - (0.5 - _NEAR_TIE) * target.scale
-            return np.asarray(np.maximum(by_integers, by_terms))
+        def ends() -> Ends:
+            first_rounding = min(self.infos["projection_bias"].scale, (_RESCALING - 0.5) * step)
+            return _hull(_in_steps(_ends(total, first_rounding), step), _rounding_each_term(products, step))
 
-        return total.derive(total.value, carried)
+        return self.within(total, ends)
 
 
 @reference_for(QLstmDescriptor)

@@ -59,10 +59,11 @@ class UnidirectionalSequenceLstmDescriptor(LstmLike, IntegerScales):
     def _types_of(self, name: str, tensors: Mapping[str, TensorInfo]) -> Sequence[DataType]:
         if tensors["input"].data_type.is_quantized:
             return [integer_type_of(name)]
-        if name == "input_to_forget_weights":
+        first_weights = self.input_names[3]
+        if name == first_weights:
             return [DataType.Float32, DataType.QAsymmS8, DataType.QSymmS8]
         if name.endswith("weights") and "layer_norm" not in name:
-            return [tensors["input_to_forget_weights"].data_type]
+            return [tensors[first_weights].data_type]
         return [DataType.Float32]
 
     def _check_quantization(self, tensors: Mapping[str, TensorInfo]) -> None:
