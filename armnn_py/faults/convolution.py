@@ -3,7 +3,6 @@
 import numpy as np
 
 from armnn_py.core.data_types import Array, DataType
-from armnn_py.core.layer_type import LayerType
 from armnn_py.faults.call import Call
 from armnn_py.faults.fault import Fault
 from armnn_py.faults.kernels.products import CONVOLUTIONS, DILATED

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from armnn_py.core.data_types import COMPUTE_TYPES, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
@@ -24,7 +25,8 @@ def bias_types(input_type: DataType) -> tuple[DataType, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class WeightedDescriptor(Descriptor):
-    input_types = output_types = COMPUTE_TYPES
+    input_types: ClassVar[tuple[DataType, ...]] = COMPUTE_TYPES
+    output_types: ClassVar[tuple[DataType, ...]] = COMPUTE_TYPES
     keeps_type = True
 
     bias_enabled: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from armnn_py.core.data_types import DataLayout, DataType
 from armnn_py.layer_tests.cases import invalid_layers_for
@@ -21,7 +22,7 @@ from armnn_py.layers.convolution import (
 _Class = type[ConvolutionDescriptor]
 _Sketcher = Callable[[Picker, _Class, DataType, DataLayout], Sketch]
 _DILATED = (Convolution2dDescriptor, Convolution3dDescriptor, DepthwiseConvolution2dDescriptor)
-_ALL = (*_DILATED, TransposeConvolution2dDescriptor)
+_ALL: tuple[_Class, ...] = (*_DILATED, TransposeConvolution2dDescriptor)
 
 
 def _in_both_layouts(*counts: int) -> Callable[[_Sketcher], _Sketcher]:
@@ -97,7 +98,7 @@ def invalid_convolution(descriptor_class: _Class) -> Iterator[InvalidLayer]:
     yield invalid("inputs[0].shape", sound, [source[1:], weights], [target])
     yield invalid("inputs[1].shape", sound, [layout.shape(1, 3, (4,) * rank), weights], [target])
 
-    wrong = [{"stride_x": 0}, {"stride_y": -1}, {"pad_left": -1}, {"pad_bottom": -1}]
+    wrong: list[dict[str, Any]] = [{"stride_x": 0}, {"stride_y": -1}, {"pad_left": -1}, {"pad_bottom": -1}]
     if descriptor_class in _DILATED:
         wrong += [{"dilation_x": 0}, {"dilation_y": 2}]
     else:

@@ -50,10 +50,21 @@ class Kernel(NamedTuple):
 
 def _paths(kernel: Kernel) -> list[Taps | str]:
     """Taps that are the same along every axis, or a name. The commoner ones come up more often."""
-    named = ["row", "column", "irregular", "irregular", "irregular"]
+    named: list[Taps | str] = ["row", "column", "irregular", "irregular", "irregular"]
     if kernel.is_transposed:
-        return [*[Taps(2, 2), Taps(3, 2), Taps(4, 2), Taps(3)] * 2, Taps(1), Taps(1, 2), Taps(5, 2), Taps(3, 3), *named]
-    common = [Taps(1), Taps(3), Taps(3), Taps(3, 2), Taps(3, 2), Taps(3, 1, 2), Taps(2, 2), "whole", *named]
+        twice = [Taps(2, 2), Taps(3, 2), Taps(4, 2), Taps(3)]
+        return [*twice, *twice, Taps(1), Taps(1, 2), Taps(5, 2), Taps(3, 3), *named]
+    common: list[Taps | str] = [
+        Taps(1),
+        Taps(3),
+        Taps(3),
+        Taps(3, 2),
+        Taps(3, 2),
+        Taps(3, 1, 2),
+        Taps(2, 2),
+        "whole",
+        *named,
+    ]
     if kernel.rank == 3:
         return [*common, Taps(1), "flat"]
     larger = [Taps(3), Taps(5), Taps(5, 2), Taps(7, 2)]
