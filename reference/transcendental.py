@@ -10,8 +10,9 @@ import numpy as np
 from armnn_py.core.data_types import Array
 from armnn_py.reference.estimate import Estimate
 
-# ONNX Runtime's sigmoid is within 1.4 epsilons of the truth, but not within any share of a small result.
-_APPROXIMATE_FLOOR = 2.0
+# With `approximate_activations`. Polynomials are not within any share of a small result, but within some epsilons:
+# 1.4 for ONNX Runtime's sigmoid, and 1.1 and 2.3 for XNNPACK's log and sin. Their other functions need no more.
+_APPROXIMATE_SIGMOID, _APPROXIMATE_LOG, _APPROXIMATE_SIN = 2.0, 1.5, 3.0
 # Beyond this tanh is 1 in every format, so its allowance need not go on growing with x.
 _SATURATED = 10.0
 # In float64 erf is 1 from 6 on. Up to there, a short series around the nearest node reaches every bit.
@@ -26,7 +27,6 @@ def allowing(
     lowest: float = -np.inf,
 ) -> Estimate:
     """A monotonic function. `relative(|x|)` and `floor` are in epsilons. A subnormal result may be lost."""
-    floor = max(floor, _APPROXIMATE_FLOOR * x.conventions.approximate_activations)
 
     def allowance(size: Array, result: Array) -> Array:
         return np.asarray(x.format.epsilon * np.maximum(relative(size) * result, floor) + x.format.smallest_normal)
@@ -39,7 +39,8 @@ def exp(x: Estimate) -> Estimate:
 
 
 def log(x: Estimate) -> Estimate:
-    return allowing(x, np.log, lambda size: 5, floor=0.5, lowest=0.0)
+    floor = _APPROXIMATE_LOG if x.conventions.approximate_activations else 0.5
+    return allowing(x, np.log, lambda size: 5, floor, lowest=0.0)
 
 
 def tanh(x: Estimate) -> Estimate:
@@ -50,7 +51,8 @@ def sigmoid(x: Estimate) -> Estimate:
     def relative(size: Array) -> Array:
         return np.asarray(2 * (1 + np.where(x.value > 0, np.minimum(size, _SATURATED), size)))
 
-    return allowing(x, lambda real: 1 / (1 + np.exp(-real)), relative)
+    floor = _APPROXIMATE_SIGMOID if x.conventions.approximate_activations else 0.0
+    return allowing(x, lambda real: 1 / (1 + np.exp(-real)), relative, floor)
 
 
 def expm1(x: Estimate) -> Estimate:
@@ -77,7 +79,7 @@ def sin(x: Estimate) -> Estimate:
     result = np.sin(x.value)
 
     def carried() -> Array:
-        floor = (_APPROXIMATE_FLOOR if x.conventions.approximate_activations else 0.5) * np.minimum(x.size, 1)
+        floor = (_APPROXIMATE_SIN if x.conventions.approximate_activations else 0.5) * np.minimum(x.size, 1)
         own = x.format.epsilon * np.fmax(4 * (np.abs(result) + x.error), floor)
         return np.asarray(x.error + own + x.format.smallest_normal)
 
