@@ -47,7 +47,7 @@ def activation(
         case ActivationFunction.Square:
             found = (x * x).stored_in(target, step and step * step)
         case ActivationFunction.Elu:
-            found = (a * expm1(x.clip(-np.inf, 0.0))).where(x.value < 0, x).stored_in(target)
+            found = (a * expm1(x.clip(-np.inf, 0.0))).where(x.value < 0, x).stored_in(target, step)
         case ActivationFunction.HardSwish:  # here and in Gelu, -inf gives 0 as a limit but NaN by the formula
             found = or_nan(_hard_swish(x).stored_in(target), np.isneginf(x.value))
         case ActivationFunction.Gelu:

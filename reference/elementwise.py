@@ -24,7 +24,7 @@ def rounded_to_whole(x: Estimate, rounding: Callable[[Array], Array], target: Te
     """A floor or a ceiling. Where the error of `x` reaches past a whole number other than 0, either side passes."""
 
     def stored(real: Array) -> Expectation:
-        return Estimate(rounding(real), x.conventions).stored_in(target)
+        return Estimate(rounding(real), x.conventions).stored_in(target, integer_step=1.0)
 
     def accepted() -> AcceptedRange:
         low = np.maximum(x.value - x.error, np.where(x.value >= 0, 0.0, -np.inf))

@@ -10,6 +10,9 @@ from armnn_py.reference import reference_for
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
 
+# In output steps. Known kernels work in floats, so an integer one gets little more than either side of a tie.
+_INTEGER_UNIT = 2.0**-14
+
 
 @reference_for(FusedDescriptor)
 def add_mul_add(
@@ -20,4 +23,7 @@ def add_mul_add(
     )
     total = first + second
     results = (total, total * multiplier + addend)[-descriptor.num_output_slots :]
-    return [result.stored_in(target) for result, target in zip(results, info.output_infos, strict=True)]
+    return [
+        result.stored_in(target, target.scale * _INTEGER_UNIT)
+        for result, target in zip(results, info.output_infos, strict=True)
+    ]

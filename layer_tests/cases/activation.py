@@ -51,6 +51,7 @@ def _curve(function: Function, a: float, b: float) -> Curve:
         lambda x: _OUTLINES[function](x, a, b),
         least=0.0 if function is Function.Sqrt else -np.inf,
         reach=7.3 if function is Function.BoundedReLu else 4.1,
+        tie_scale=2.0**-9 if function is Function.Square else 0.0,
         words=[a and f"a{a:.2g}", b and f"b{b:.2g}"],
     )
 

@@ -1,5 +1,6 @@
 """ElementwiseBinary with its deprecated spellings, and Prelu."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,11 @@ from armnn_py.layers.binary import FIXED_BINARIES, ElementwiseBinaryDescriptor, 
 from armnn_py.layers.binary import BinaryOperation as Operation
 
 _QUANTIZED = (DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
-_QUANTIZATIONS = ("qfitted", "qfitted", "qsame", "qsame", "qshifted", "qinputs", "qnarrow", "qlopsided")
+_QUANTIZATIONS = ("qfitted", "qfitted", "qsame", "qsame", "qshifted", "qinputs", "qinputs", "qlopsided")
 _LARGEST = 2**31 - 1
+_MANY_PAIRS = Shapes((65, 63), (65, 63), "same")
+# A whole number is a tie only in steps of 2 or more, and a square only in steps of an odd power of two.
+_TIE_SCALES: dict[Operation | None, float] = {Operation.FloorDiv: 2.0, Operation.SqDiff: 0.5}
 
 
 class _Operands(NamedTuple):
@@ -110,7 +114,16 @@ def sizes(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: O
 @family(ElementwiseBinaryDescriptor, cases=1, operation=Operation, data_type=_QUANTIZED)
 @family(*FIXED_BINARIES, PreluDescriptor, cases=1, data_type=_QUANTIZED)
 def ties(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
-    return _sketch(_layer(cls, operation), data_type, Shapes((65, 63), (65, 63), "same"), "qexact")
+    sketch = _sketch(_layer(cls, operation), data_type, _MANY_PAIRS, "qexact")
+    (target,) = sketch.outputs
+    return sketch._replace(outputs=[replace(target, scale=_TIE_SCALES.get(operation, target.scale))])
+
+
+@family(ElementwiseBinaryDescriptor, cases=1, operation=Operation, data_type=_QUANTIZED)
+@family(*FIXED_BINARIES, PreluDescriptor, cases=1, data_type=_QUANTIZED)
+def limits(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    """Enough pairs to pass both ends of the output."""
+    return _sketch(_layer(cls, operation), data_type, _MANY_PAIRS, "qnarrow")
 
 
 @family(ElementwiseBinaryDescriptor, cases=3, operation=Operation, data_type=FLOAT_TYPES)

@@ -75,7 +75,8 @@ def picked_shapes(pick: Picker, pattern: str, either_side: bool = True) -> Shape
     if pattern != "same" and pick("drops axes", (False, False, True)):
         side = int(pattern != "scalar_first")
         pair[side] = pair[side][min((kept_by_first, kept_by_second)[side], default=len(full) - pick.flag("rank 1")) :]
-    if either_side and pattern in PATTERNS[3:] and pick.flag("swapped"):
+    topic = "one side swapped" if kept_by_first == axes else "two sides swapped"
+    if either_side and pattern in PATTERNS[3:] and pick.flag(topic):
         return Shapes(pair[1], pair[0], f"{pattern}_swapped")
     return Shapes(pair[0], pair[1], pattern)
 

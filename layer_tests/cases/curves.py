@@ -36,6 +36,8 @@ class Curve(NamedTuple):
     """Below this the result is not finite."""
     reach: float = 4.1
     """How far ordinary inputs go."""
+    tie_scale: float = 0.0
+    """The output scale that meets ties, where twice the input's is too fine for that."""
     words: Sequence[object] = ()
 
     def interval(self, quantization: str = "") -> tuple[float, float]:
@@ -49,8 +51,8 @@ class Curve(NamedTuple):
             return source, source
         results = self.outline(low + (high - low) * np.arange(1, 65) / 64) * (0.6 if quantization == "qnarrow" else 1)
         target = spanning(shape, data_type, float(results.min()), float(results.max()), exact)
-        if exact and data_type.is_quantized and source.scale / 4 < target.scale <= source.scale:
-            target = replace(target, scale=2 * source.scale)
+        if exact and data_type.is_quantized:
+            target = replace(target, scale=max(target.scale, 2 * source.scale, self.tie_scale))
         return source, target
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -22,10 +23,8 @@ from armnn_py.layers.unary import UnaryOperation as Operation
 _SHAPES: tuple[Shape, ...] = (*RANKS, LARGE, *((length,) for length in (SHORT, LONGEST_TAILS, *LENGTHS)))
 
 
-def _curve(
-    operation: Operation, outline: Callable[[Array], Array], least: float = -np.inf, reach: float = 4.1
-) -> Curve:
-    return Curve(ElementwiseUnaryDescriptor(operation=operation), outline, least, reach)
+def _curve(operation: Operation, outline: Callable[[Array], Array], **settings: Any) -> Curve:
+    return Curve(ElementwiseUnaryDescriptor(operation=operation), outline, **settings)
 
 
 _CURVES = {
@@ -34,9 +33,9 @@ _CURVES = {
     Operation.Sqrt: _curve(Operation.Sqrt, np.sqrt, least=0.0),
     Operation.Rsqrt: _curve(Operation.Rsqrt, lambda x: 1 / np.sqrt(x), least=POSITIVE),
     Operation.Neg: _curve(Operation.Neg, np.negative),
-    Operation.Log: _curve(Operation.Log, lambda x: 6 * (np.sqrt(np.sqrt(x)) - 1), least=POSITIVE),
+    Operation.Log: _curve(Operation.Log, lambda x: 4.5 * (np.sqrt(np.sqrt(x)) - 1), least=POSITIVE),
     Operation.Sin: _curve(Operation.Sin, lambda x: np.clip(x, -1, 1)),
-    Operation.Ceil: _curve(Operation.Ceil, np.ceil, reach=41.3),
+    Operation.Ceil: _curve(Operation.Ceil, np.ceil, reach=41.3, tie_scale=2.0),
 }
 _FLOOR = Curve(FloorDescriptor(), np.floor, reach=41.3)
 
