@@ -47,3 +47,9 @@ def test_cases_survive_a_case_file(each_layer, tmp_path):
     for case, loaded in zip(cases, ann.load_cases(tmp_path / "cases.json"), strict=True):
         assert (loaded.descriptor, loaded.info) == (case.descriptor, case.info)
         assert [each.tobytes() for each in loaded.inputs] == [each.tobytes() for each in case.inputs]
+
+
+def test_the_catalogue_is_whole():
+    without_arithmetic = {"Input", "Map", "MemImport", "Merge", "Output", "PreCompiled", "StandIn", "Switch", "Unmap"}
+    assert set(ann.LayerType) - descriptor_classes().keys() == without_arithmetic
+    assert len(default_cases()) >= 15_000
