@@ -45,3 +45,24 @@ x = np.full((1, 1, 1, 3), 100, np.uint8)
 in_float = run([helper.make_node("AveragePool", ["x"], ["y"], **window)], x.astype(np.float32))
 node = helper.make_node("QLinearAveragePool", ["x", "s", "z", "s", "z"], ["y"], domain="com.microsoft", **window)
 show("QLinearAveragePool with an overhang", in_float, run([node], x, s=np.float32(1), z=np.uint8(0)))
+
+one, zero = np.float32(1), np.uint8(0)
+node = helper.make_node("QLinearSoftmax", ["x", "s", "z", "t", "z"], ["y"], domain="com.microsoft", opset=13)
+show("QLinearSoftmax to scale 1/255", [0, 255], run([node], np.uint8([[0, 100]]), s=one, z=zero, t=one / 255))
+
+corners = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+node = helper.make_node("Resize", ["x", "", "", "sizes"], ["y"], **corners)
+show("Resize of 0, 2", [0, 1, 1, 2], run([node], np.uint8([[[[0, 2]]]]), sizes=np.int64([1, 1, 1, 4])))
+
+node = helper.make_node("LRN", ["x"], ["y"], size=1, alpha=1.0, beta=1.0, bias=1.0)
+for first, right in ((1e4, 1e-4), (np.nan, np.nan)):
+    show(f"LRN of {first}, 1", [right, 0.5], run([node], np.float32([first, 1]).reshape(1, 2, 1, 1)))
+
+node = helper.make_node("QLinearMatMul", ["x", "s", "z", "w", "s", "wz", "t", "z"], ["y"])
+constants = {"s": one, "z": zero, "w": np.int8([[127], [127]]), "wz": np.int8(0), "t": 256 * one}
+show("QLinearMatMul of uint8 by int8", [253], run([node], np.uint8([[255, 255]]), **constants))
+
+node = helper.make_node("ScatterND", ["x", "indices", "updates"], ["y"], reduction="add")
+constants = {"indices": np.zeros((20_000, 1), np.int64), "updates": np.ones((20_000, 256), np.float32)}
+least = min(min(run([node], np.zeros((1, 256), np.float32), **constants)) for _ in range(5))
+show("ScatterND that adds 1 to a row 20,000 times (a race; the worst of 5 runs)", 20_000.0, least)

@@ -25,6 +25,11 @@ BACKEND = "OnnxRuntime"
         "Pooling?d-*-global-*plain*",
         "Quantize-Float??-to-*-ties-qexact",
         "*quantize-*-3x17x5-*-axis?",
+        "*Convolution?d-Float32-*-k3x3-s2x2-*",
+        "Convolution2d-QAsymmS8-*-k1x1-*-peraxis-*",
+        "Softmax-Q*-qusual-*",
+        "StridedSlice-Float32-*",
+        "*Lstm-Float32-*",
     ],
 )
 def test_sound_paths_pass(results, pattern):
@@ -64,6 +69,21 @@ def test_the_overhang_is_counted_only_by_the_quantized_average(results):
     assert not all_pass("QAsymmU8")
 
 
+def test_bilinear_resize_is_found_to_truncate(results):
+    wrong = [result for result in results("Resize-Bilinear-QAsymmU8-factors-*") if result.supported and not result]
+    assert wrong
+    for returned, expected in map(wrong_elements, wrong):
+        assert (returned == expected - 1).all()
+
+
+def test_a_nan_that_outlasts_its_window_is_found(results):
+    (result,) = results("Normalization-Across-NCHW-Float32-*-nan-*")
+    returned, expected = wrong_elements(result)
+    assert returned.size
+    assert np.isnan(returned).all()
+    assert np.isfinite(expected).all()
+
+
 @pytest.mark.parametrize(
     ("pattern", "reason"),
     [
@@ -71,6 +91,9 @@ def test_the_overhang_is_counted_only_by_the_quantized_average(results):
         ("Pooling2d-L2-*-global-*", "root of the sum"),
         ("Pooling2d-Max-QAsymmU8-*-qhalved", "does not requantize"),
         ("Quantize-Float16-to-QAsymmU8-*-qsame", "scale must be a Float16"),
+        ("Convolution2d-BFloat16-*-k1x1-*-f32bias-*", "no kernel for this type"),
+        ("Subtraction-QAsymmU8-*", "no quantized form"),
+        ("ScatterNd-Float16-*-Add-*", "only updates 16-bit floats"),
     ],
 )
 def test_what_the_runtime_lacks_is_unsupported(results, pattern, reason):
@@ -83,6 +106,7 @@ def test_the_findings_script_shows_the_bugs():
     script = Path(__file__).parents[2] / "examples/findings/onnxruntime.py"
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     assert "right [100.0, 100.0], returned [100, 50]" in printed
+    assert "right [0, 255], returned [0, 254]" in printed
 
 
 def test_a_missing_runtime_names_its_extra(monkeypatch):

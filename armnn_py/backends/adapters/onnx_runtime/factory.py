@@ -99,8 +99,8 @@ def _load(model: bytes, operator: str) -> Any:
         options.optimized_model_filepath = str(Path(folder, "as_run.onnx"))
         try:
             session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
-        except (ort_errors.NotImplemented, ort_errors.InvalidGraph) as error:
-            if isinstance(error, ort_errors.InvalidGraph) and "Type Error" not in str(error):
+        except (ort_errors.NotImplemented, ort_errors.InvalidGraph, ort_errors.Fail) as error:
+            if not isinstance(error, ort_errors.NotImplemented) and "Type Error" not in str(error):
                 raise
             raise UnsupportedLayerError(f"{operator} has no kernel for this type") from None
         as_run = onnx.load(options.optimized_model_filepath)
