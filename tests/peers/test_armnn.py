@@ -46,7 +46,7 @@ def test_the_suite_finds_the_float16_ties_and_passes_the_rest(tmp_path):
 def test_arm_nn_alone_gives_what_the_page_says(tmp_path):
     page = (ROOT / "docs" / "runtimes" / "armnn.md").read_text()
     findings = re.findall(r"(.+): right (.+), returned (.+)", make(tmp_path, "findings"))
-    assert len(findings) == 11
+    assert len(findings) == 16
     for what, right, returned in findings:
         assert returned != right
         if what != "Quantize to per-axis":  # which varies
