@@ -1,11 +1,12 @@
 """Holds each importer against its format's own runtime, on real models. It exits with 1 if one disagrees.
 
-python benchmarks/importers.py [--backend ID] MODEL[@SIZE]...
+python benchmarks/importers.py [--backend ID] [--as-mnn] MODEL[@SIZE]...
 """
 
 import os
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
@@ -41,7 +42,39 @@ def by_onnx_runtime(path, inputs, output_names):
     return onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"]).run(output_names, inputs)
 
 
-RUNTIMES = {".tflite": by_litert, ".onnx": by_onnx_runtime}
+def by_mnn(path, inputs, output_names):
+    import MNN
+
+    interpreter = MNN.Interpreter(str(path))
+    session = interpreter.createSession({"backend": "CPU", "precision": "high", "numThread": 1})
+    tensors = [interpreter.getSessionInput(session, name) for name in inputs]
+    for tensor, array in zip(tensors, inputs.values(), strict=True):
+        interpreter.resizeTensor(tensor, array.shape)
+    interpreter.resizeSession(session)
+    for tensor, array in zip(tensors, inputs.values(), strict=True):
+        tensor.copyFrom(MNN.Tensor(array.shape, tensor.getDataType(), array, tensor.getDimensionType()))
+    if status := interpreter.runSession(session):
+        raise click.ClickException(f"MNN cannot run {path}: error code {status}")
+    outputs = []
+    for tensor in (interpreter.getSessionOutput(session, name) for name in output_names):
+        host = MNN.Tensor(tensor, tensor.getDimensionType())  # the same order of axes, with the channels unpacked
+        tensor.copyToHostTensor(host)
+        outputs.append(np.array(host.getNumpyData()).reshape(host.getShape()))
+    return outputs
+
+
+RUNTIMES = {".mnn": by_mnn, ".onnx": by_onnx_runtime, ".tflite": by_litert}
+
+
+def as_mnn(path, folder, *options):
+    import _tools  # the converter itself: its wrapper, MNN.tools.mnnconvert, uploads usage data
+
+    target = Path(folder, f"{path.stem}.mnn")
+    files = ["--modelFile", str(path), "--MNNModel", str(target)]
+    _tools.mnnconvert(["mnnconvert", "-f", path.suffix[1:].upper(), *files, *options])
+    if not target.exists():  # it returns True whatever happened
+        raise click.ClickException(f"MNN cannot convert {path}")
+    return target
 
 
 def verdict(ours, theirs):
@@ -57,13 +90,16 @@ def verdict(ours, theirs):
 
 @click.command(help=__doc__)
 @click.option("--backend", "backends", multiple=True, default=["CpuRef"])
+@click.option("--as-mnn", "converts", is_flag=True, help="Check each model's conversion to .mnn instead.")
 @click.argument("models", nargs=-1, required=True)
-def main(backends, models):
+def main(backends, converts, models):
     rows, factories = [], list(map(ann.create_factory, backends))
     for file, _, size in (each.partition("@") for each in models):
-        graph = load_model(path := Path(file), sizes(size) if size else ())
-        inputs, _ = find_inputs(graph)
-        expected = RUNTIMES[path.suffix](path, dict(zip(graph.inputs, inputs, strict=True)), list(graph.outputs))
+        with TemporaryDirectory() as folder:
+            path = as_mnn(Path(file), folder) if converts else Path(file)
+            graph = load_model(path, sizes(size) if size else ())
+            inputs, _ = find_inputs(graph)
+            expected = RUNTIMES[path.suffix](path, dict(zip(graph.inputs, inputs, strict=True)), list(graph.outputs))
         for factory in factories:
             for name, *outputs in zip(graph.outputs, Executor(graph, factory).run(inputs), expected, strict=True):
                 rows.append((path.name, len(graph.nodes), factory.backend_id, name[-24:], *verdict(*outputs)))

@@ -1,0 +1,68 @@
+"""MNN's format, float only. The file is read directly, so MNN need not be installed."""
+
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.models.graph import DeclaredShape, Graph, GraphBuilder, Tensor, unused_name
+from armnn_py.models.importers import require_operators
+from armnn_py.models.importers.lowering import translating
+from armnn_py.models.importers.mnn import along_axes, elementwise, pooling, rearranging, resize, shapes, weighted
+from armnn_py.models.importers.mnn.flatbuffer import Table
+from armnn_py.models.importers.mnn.kinds import kind_of
+from armnn_py.models.importers.mnn.operator import Format, Operator, Translation, Value, data_type, refuse_if
+
+TRANSLATIONS: dict[str, Translation] = {
+    kind: translation
+    for module in (along_axes, elementwise, pooling, rearranging, resize, shapes, weighted)
+    for kind, translation in module.TRANSLATIONS.items()
+}
+_READS, _WRITES = 0, 4  # an operator's lists of tensor indices
+
+
+def load(content: bytes, builder: GraphBuilder) -> Graph:
+    net = Table.root(content)
+    net.text(0)  # unused, but it comes last in the file, so reading it notices a cut
+    operators, names = [(kind_of(table), table) for table in net.tables(3)], net.texts(7)
+    if not (operators and names):
+        raise InvalidArgumentError("is not a .mnn model: it has no operators or no tensors")
+    require_operators((kind for kind, _ in operators), {"Input", *TRANSLATIONS})
+    refuse_if(any(description.has(4) for description in net.tables(1)), "a quantized model")
+
+    values = _inputs(builder, [table for kind, table in operators if kind == "Input"], names)
+    # MNN loads the constants first, wherever they are listed.
+    for kind, table in sorted(operators, key=lambda each: each[0] != "Const"):
+        if kind != "Input":
+            name = table.text(3) or names[table.integers(_WRITES)[0]] or kind
+            with translating(kind, name):
+                op = Operator(builder, name, table, [values[index] for index in table.integers(_READS)])
+                values.update(zip(table.integers(_WRITES), _results(TRANSLATIONS[kind], op), strict=True))
+
+    indices = {name: index for index, name in enumerate(names)}
+    read = {index for _, table in operators for index in table.integers(_READS)}
+    outputs: dict[str, Tensor] = {}
+    for index in [indices[name] for name in net.texts(4)] or sorted(values.keys() - read):
+        if (tensor := values[index].tensor) is None:
+            raise InvalidArgumentError(f"output {names[index]!r:.100} is empty")
+        outputs[unused_name(names[index], outputs)] = tensor
+    return builder.finish(outputs)
+
+
+def _inputs(builder: GraphBuilder, tables: list[Table], names: list[str]) -> dict[int, Value]:
+    declared: dict[str, tuple[DeclaredShape, TensorInfo]] = {}
+    formats: dict[int, Format] = {}
+    for table in tables:
+        (index,), options = table.integers(_WRITES), table.table(2)
+        with translating("Input", name := unused_name(names[index], declared)):
+            shape = tuple(extent if extent > 0 else None for extent in options.integers(0))
+            declared[name] = shape, TensorInfo((), data_type(options.integer(1, 1)))
+        formats[index] = Format(options.byte(2, Format.NC4HW4))
+    tensors = builder.add_inputs(declared).values()
+    return {index: Value(tensor, formats[index]) for index, tensor in zip(formats, tensors, strict=True)}
+
+
+def _results(translation: Translation, op: Operator) -> list[Value]:
+    if isinstance(made := translation(op), Value):
+        results = [made]
+    else:
+        results = [Value(each, op.inputs[0].format) for each in ([made] if isinstance(made, Tensor) else made)]
+    refuse_if(len(results) != op.output_count, f"the form with {op.output_count} outputs")
+    return results

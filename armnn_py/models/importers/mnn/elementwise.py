@@ -1,0 +1,116 @@
+"""The operators that work element by element. MNN's truth values are the integers 0 and 1."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from math import pi, sqrt
+
+import numpy as np
+
+import armnn_py as ann
+from armnn_py.core.data_types import DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.models.graph import Tensor, constant
+from armnn_py.models.importers.lowering import Lowering
+from armnn_py.models.importers.mnn.operator import Operator, Translation, Value, data_type, refuse_if
+
+_Function = ann.ActivationFunction
+_BOOL = 10
+
+
+def arithmetic(operation: str, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
+    return op.layer(ann.ElementwiseBinaryDescriptor(operation=ann.BinaryOperation(operation)), x, y)
+
+
+def _compare(operation: str, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
+    descriptor = ann.ComparisonDescriptor(operation=ann.ComparisonOperation(operation))
+    return op.indices(op.layer(descriptor, x, y, like=TensorInfo((), DataType.Boolean)))
+
+
+def _remainder(of_floats: bool, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
+    """With the divisor's sign. MNN gives that only for FLOORMOD of floats and for MOD of integers."""
+    refuse_if(x.info.data_type.is_float != of_floats, f"an input of {x.info.data_type}")
+    quotient = arithmetic("FloorDiv", op.aside("FloorDiv"), x, y)
+    return arithmetic("Sub", op, x, arithmetic("Mul", op.aside("Mul"), quotient, y))
+
+
+def _binary(combine: Callable[[Lowering, Tensor, Tensor], Tensor], op: Operator) -> Value:
+    result, activation = combine(op, op[0], op[1]), op.options.integer(2)
+    refuse_if(activation not in (0, 1), f"fused activation number {activation}")
+    if activation:
+        result = op.aside("ReLu").activation(result, _Function.ReLu)
+    return Value(result, op.inputs[len(op[1].shape) > len(op[0].shape)].format)
+
+
+def _eltwise(op: Operator) -> Tensor:
+    *firsts, last = operands = op.operands
+    refuse_if(op.options.array(1, "f4").size, "a list of coefficients")
+    refuse_if(not firsts or len({each.shape for each in operands}) > 1, "a lone input, or a mix of shapes,")
+    operation = ("Mul", "Add", "Maximum", "Sub")[op.options.byte(0)]
+    return arithmetic(operation, op, reduce(partial(arithmetic, operation, op.aside(operation)), firsts), last)
+
+
+def _plain(descriptor: Descriptor) -> Translation:
+    return lambda op: op.layer(descriptor, op[0])
+
+
+def _activation(function: str, a: float = 0.0, b: float = 0.0) -> Translation:
+    return _plain(ann.ActivationDescriptor(function=_Function(function), a=a, b=b))
+
+
+def _relu(op: Operator) -> Tensor:
+    slope = op.options.real(0)
+    return op.activation(op[0], _Function.LeakyReLu if slope else _Function.ReLu, slope)
+
+
+def _gelu_by_tanh(op: Operator) -> Tensor:
+    """`(1 + tanh(y)) / 2` is `sigmoid(2 * y)`."""
+    squares, gain = op.aside("Square").activation(op[0], _Function.Square), 2 * sqrt(2 / pi)
+    factor = op.aside("Linear").activation(squares, _Function.Linear, 0.044715 * gain, gain)
+    return _gated(op, arithmetic("Mul", op.aside("Mul"), factor, op[0]))
+
+
+def _gated(op: Operator, gate: Tensor) -> Tensor:
+    return arithmetic("Mul", op, op[0], op.aside("Sigmoid").activation(gate, _Function.Sigmoid))
+
+
+def _cast(op: Operator) -> Tensor:
+    if (target := op.options.integer(1)) == _BOOL:
+        return _compare("NotEqual", op, op[0], constant(np.zeros((), op[0].info.data_type.dtype)))
+    return op.cast(op[0], data_type(target))
+
+
+_BINARY = {
+    **{name.upper(): partial(arithmetic, name) for name in ("Add", "Sub", "Mul", "Maximum", "Minimum", "FloorDiv")},
+    "POW": partial(arithmetic, "Power"),
+    "REALDIV": partial(arithmetic, "Div"),
+    "SquaredDifference": partial(arithmetic, "SqDiff"),
+    "FLOORMOD": partial(_remainder, True),
+    "MOD": partial(_remainder, False),
+    **{name.upper(): partial(_compare, name) for name in ("Equal", "NotEqual", "Greater", "Less")},
+    **{f"{name.upper()}_EQUAL": partial(_compare, f"{name}OrEqual") for name in ("Greater", "Less")},
+}
+_UNARY: dict[str, Translation] = {
+    **{
+        name.upper(): _plain(ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(name)))
+        for name in ("Abs", "Ceil", "Exp", "Log", "Neg", "Rsqrt", "Sin", "Sqrt")
+    },
+    **{name.upper(): _activation(name) for name in ("HardSwish", "Sigmoid", "Square")},
+    "FLOOR": _plain(ann.FloorDescriptor()),
+    "GELU": _gelu_by_tanh,
+    "GELU_STANDARD": _activation("Gelu"),
+    "RECIPROCAL": lambda op: arithmetic("Div", op, constant(np.ones((), "f4")), op[0]),
+    "SILU": lambda op: _gated(op, op[0]),
+    "TANH": _activation("TanH", 1, 1),
+}
+TRANSLATIONS: dict[str, Translation] = {
+    **{f"BinaryOp {name}": partial(_binary, combine) for name, combine in _BINARY.items()},
+    **{f"UnaryOp {name}": translation for name, translation in _UNARY.items()},
+    "Cast": _cast,
+    "ELU": lambda op: op.activation(op[0], _Function.Elu, op.options.real(0)),
+    "Eltwise": _eltwise,
+    "ReLU": _relu,
+    "ReLU6": lambda op: op.activation(op[0], _Function.BoundedReLu, op.options.real(1, 6), op.options.real(0)),
+    "Sigmoid": _UNARY["SIGMOID"],
+    "TanH": _UNARY["TANH"],
+}
