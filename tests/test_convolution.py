@@ -67,15 +67,11 @@ def by_loops(case):
     "layer", ["Convolution2d", "Convolution3d", "DepthwiseConvolution2d", "TransposeConvolution2d"]
 )
 def test_the_reference_agrees_with_scalar_loops(layer):
-    def is_small(case):
+    def products(case):
         weights, (target,) = case.info.input_infos[1], case.info.output_infos
-        return (
-            weights.num_elements * target.num_elements / target.shape[case.descriptor.data_layout.channel_axis] < 2500
-        )
+        return weights.num_elements * target.num_elements / target.shape[case.descriptor.data_layout.channel_axis]
 
-    small = [case for case in default_cases(layer) if "-paths-" in case.name and is_small(case)]
-    assert len(small) >= 12
-    for case in small[:: len(small) // 12]:
+    for case in sorted(default_cases(layer), key=products)[:36:3]:
         np.testing.assert_allclose(expected(case).real, by_loops(case), rtol=0, atol=1e-10, err_msg=case.name)
 
 
