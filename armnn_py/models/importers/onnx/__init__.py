@@ -1,0 +1,90 @@
+"""ONNX's format, through the optional `onnx` package."""
+
+from typing import Any
+
+import numpy as np
+
+from armnn_py.core.errors import InvalidArgumentError
+
+try:
+    import onnx
+    from google.protobuf.message import DecodeError
+except ImportError as error:
+    raise InvalidArgumentError(f'{error}; install the extra: pip install ".[onnx]"') from error
+
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.models.graph import DeclaredShape, Graph, GraphBuilder, unused_name
+from armnn_py.models.importers import require_operators
+from armnn_py.models.importers.lowering import translating
+from armnn_py.models.importers.onnx import along_axes, elementwise, moving, products, resize, windows
+from armnn_py.models.importers.onnx.operator import OWN_DOMAINS, Operator, kind_of, name_of
+from armnn_py.models.importers.onnx.rewriting import needed_nodes, with_gelus
+from armnn_py.models.importers.onnx.values import Values, layer_type_of, numpy_type
+
+TRANSLATIONS = {
+    kind: translation
+    for module in (along_axes, elementwise, moving, products, resize, windows)
+    for kind, translation in module.TRANSLATIONS.items()
+}
+# Broadcasting followed another rule before these, and a later opset may give an operator a new meaning.
+OPSETS = range(7, min(29, onnx.defs.onnx_opset_version()) + 1)
+
+
+@np.errstate(all="ignore")
+def load(content: bytes, builder: GraphBuilder) -> Graph:
+    model, opset = _parsed(content)
+    graph = model.graph
+    nodes = needed_nodes(with_gelus(graph), [each.name for each in graph.output])
+    require_operators(map(kind_of, nodes), TRANSLATIONS)
+    if opset not in OPSETS:
+        raise InvalidArgumentError(
+            f"its opset is {opset}, but with onnx {onnx.__version__} only {OPSETS[0]} to {OPSETS[-1]} are supported"
+        )
+
+    values = Values(graph.initializer)
+    _add_inputs([each for each in graph.input if each.name not in values], values, builder)
+    for node in nodes:
+        with translating(node.op_type, name_of(node)):
+            operator = Operator.of(builder, node, opset, values)
+            made = TRANSLATIONS[node.op_type](operator)
+            operator.refuse_unread_attributes()
+            values.record(node, list(made) if isinstance(made, list | tuple) else [made])
+    return builder.finish({name: values.tensor(each.name) for name, each in _named(graph.output).items()})
+
+
+def _parsed(content: bytes) -> tuple[Any, int]:
+    """From bytes, so that `onnx` looks for no other file."""
+    try:
+        model = onnx.ModelProto.FromString(content)
+    except DecodeError:
+        raise InvalidArgumentError("is not a whole .onnx model: it cannot be parsed") from None
+    if not (model.graph.output and model.opset_import):
+        raise InvalidArgumentError("is not a whole .onnx model: it lacks a graph or an opset")
+    return model, max((each.version for each in model.opset_import if each.domain in OWN_DOMAINS), default=0)
+
+
+def _add_inputs(inputs: list[Any], values: Values, builder: GraphBuilder) -> None:
+    named = _named(inputs)
+    tensors = builder.add_inputs({name: _declared(each) for name, each in named.items()})
+    for name, each in named.items():
+        if not (each.type.tensor_type.HasField("shape") or tensors[name].shape):
+            raise InvalidArgumentError(f"input {name!r} has no declared shape: give its size")
+        values.add(each.name, tensors[name])
+
+
+def _declared(value_info: Any) -> tuple[DeclaredShape, TensorInfo]:
+    with translating("input", value_info.name):
+        if not value_info.type.HasField("tensor_type"):
+            raise InvalidArgumentError("it is not a tensor")
+        tensor = value_info.type.tensor_type
+        if any(each.HasField("dim_value") and not each.dim_value for each in tensor.shape.dim):
+            raise InvalidArgumentError("it is empty, and no layer takes an empty tensor")
+        shape = tuple(each.dim_value if each.dim_value > 0 else None for each in tensor.shape.dim)
+        return shape, TensorInfo((), layer_type_of(numpy_type(tensor.elem_type)))
+
+
+def _named(value_infos: Any) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for each in value_infos:
+        found[unused_name(each.name, found)] = each
+    return found
