@@ -144,6 +144,8 @@ def _slice(op: Operator) -> Value:
     axes = distinct_axes(op.numbers(3, "axes") or range(len(starts)), len(shape))
     ranges = list(map(range, shape))
     for axis, start, end, step in zip(axes, starts, ends, op.numbers(4, "steps") or [1] * len(axes), strict=True):
+        if step < 0 and end in (2**31 - 1, 2**63 - 1):
+            raise InvalidArgumentError(f"runtimes disagree on whether a backward slice to {end} takes all or nothing")
         # Unlike Python, ONNX moves a backward slice's start from before the first element on to it.
         ranges[axis] = ranges[axis][max(start, -shape[axis]) : end : step]
     return _sliced(op, op.value(0), ranges)

@@ -18,15 +18,18 @@ _COORDINATES: dict[str, Callable[[Array, Array, int, int], Array]] = {
     "asymmetric": lambda i, scale, n, m: i / scale,
     "align_corners": lambda i, scale, n, m: i * (n - 1) / max(m - 1, 1),
     "half_pixel": lambda i, scale, n, m: (i + 0.5) / scale - 0.5,
-    "half_pixel_symmetric": lambda i, scale, n, m: n / 2 * (1 - m / (scale * n)) + (i + 0.5) / scale - 0.5,
+    "half_pixel_symmetric": lambda i, scale, n, m: np.asarray(
+        n / 2 * (1 - m / (scale * n)) + (i + np.float64(0.5)) / scale - 0.5, np.float32
+    ),
     "pytorch_half_pixel": lambda i, scale, n, m: (i + 0.5) / scale - 0.5 if m > 1 else i,
     "tf_half_pixel_for_nn": lambda i, scale, n, m: (i + 0.5) / scale,
 }
+_NEAR_TIE = np.float64(1e-6)  # ONNX Runtime takes a coordinate this close to a half for a tie
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
-    "round_prefer_floor": lambda x: np.ceil(x - 0.5),
-    "round_prefer_ceil": lambda x: np.floor(x + 0.5),
+    "round_prefer_floor": lambda x: np.ceil(x - 0.5 - _NEAR_TIE),
+    "round_prefer_ceil": lambda x: np.floor(x + 0.5 + _NEAR_TIE),
 }
 _COORDINATE_ERROR = 4 * float(np.finfo(np.float32).eps)
 

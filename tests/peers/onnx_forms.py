@@ -1,0 +1,201 @@
+"""A model for each operator and attribute that the ONNX importer translates, and for each form that it refuses."""
+
+from itertools import product
+
+import numpy as np
+from onnx_models import Fed, f32, one, onnx, several, w, x
+
+TYPES = onnx.TensorProto
+IMAGE, ROWS, VOLUME, POSITIVE = x(2, 4, 7, 8), x(2, 4, 9), x(2, 4, 5, 6, 7), x(3, 4, low=0.1)
+INTEGERS, IDS = Fed(np.int32([-7, -1, 0, 5, 7])), Fed(np.array([[0, 2, -1], [1, 1, 0]]))
+MASK, OTHER_MASK = Fed(w(3, 4) > 0), Fed(w(4) > 0)
+BYTES = Fed(np.arange(-128, 128, dtype=np.int8).reshape(1, 4, 8, 8))
+TIES = Fed(f32([*np.arange(-600, 600) / 4, 1e9, -1e9]).reshape(-1, 2))
+STATISTICS = w(4), w(4), w(4), w(4, low=0.1)
+SAME, POOLS = ("SAME_UPPER", "SAME_LOWER"), ("MaxPool", "AveragePool", "LpPool")
+REDUCTIONS = [f"Reduce{name}" for name in ("Max", "Mean", "Min", "Prod", "Sum", "L1", "L2", "LogSum", "SumSquare")]
+COORDINATES = "asymmetric", "align_corners", "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel"
+PLANE = {"kernel_shape": [3, 2], "strides": [2, 3]}
+
+WINDOWS = [
+    one("Conv", IMAGE, w(6, 4, 3, 2), w(6), strides=[2, 1], dilations=[1, 2], pads=[1, 0, 2, 3], kernel_shape=[3, 2]),
+    one("Conv", IMAGE, w(6, 2, 3, 2), w(6), group=2),
+    one("Conv", IMAGE, w(8, 1, 3, 2), w(8), group=4, dilations=[2, 1]),
+    one("Conv", IMAGE, x(6, 4, 3, 2), x(6)),
+    one("Conv", ROWS, w(6, 4, 3), w(6), strides=[2], pads=[1, 2], dilations=[2]),
+    one("Conv", ROWS, w(4, 1, 3), group=4),
+    one("Conv", VOLUME, w(6, 4, 2, 3, 4), strides=[1, 2, 3], pads=[0, 1, 2, 1, 0, 3], dilations=[2, 1, 1]),
+    one("Conv", VOLUME, w(6, 2, 2, 3, 4), w(6), group=2),
+    *(one("Conv", IMAGE, w(3, 4, 2, 1), strides=[3, 2], auto_pad=each) for each in (*SAME, "VALID")),
+    one("ConvTranspose", IMAGE, w(4, 3, 3, 2), w(3), strides=[2, 3], pads=[1, 0, 2, 1], output_padding=[1, 2]),
+    one("ConvTranspose", IMAGE, w(4, 3, 3, 2), w(6), group=2),
+    one("ConvTranspose", ROWS, w(4, 3, 3), strides=[2], pads=[0, 1]),
+    one("ConvTranspose", IMAGE, w(4, 3, 3, 2), strides=[2, 3], output_shape=[12, 24]),
+    *(one("ConvTranspose", IMAGE, w(4, 3, 3, 5), strides=[2, 2], auto_pad=each) for each in SAME),
+    *(one(kind, IMAGE, **PLANE, pads=[1, 0, 0, 1], ceil_mode=up) for kind, up in product(POOLS, (0, 1))),
+    *(one(kind, IMAGE, kernel_shape=[2, 3], strides=[2, 2], auto_pad=each) for kind, each in product(POOLS, SAME)),
+    *(one(kind, ROWS, kernel_shape=[2], strides=[2], pads=[1, 1], ceil_mode=1) for kind in POOLS),
+    *(one(kind, VOLUME, kernel_shape=[2, 3, 4], strides=[2, 1, 3], pads=[0, 1, 2, 1, 0, 1]) for kind in POOLS),
+    *(one(f"Global{kind}", each) for kind, each in product(POOLS, (ROWS, IMAGE, VOLUME))),
+    one("AveragePool", IMAGE, **PLANE, pads=[1, 0, 0, 1], ceil_mode=1, count_include_pad=1),
+    one("MaxPool", BYTES, **PLANE),
+]
+PRODUCTS = [
+    one("Gemm", x(3, 4), w(5, 4), w(5), transB=1),
+    one("Gemm", x(4, 3), x(4, 5), x(1, 5), transA=1, beta=0.5),
+    one("Gemm", x(3, 4), w(4, 5), w(5), alpha=2.0),
+    one("Gemm", x(3, 4), w(4, 3), w(3, 1)),
+    one("Gemm", x(3, 4), w(4, 3), w(3), beta=0.0),
+    *(one("MatMul", x(*a), x(*b)) for a, b in product([(4,), (3, 4), (2, 1, 3, 4)], [(4,), (4, 5), (3, 4, 5)])),
+]
+ELEMENTWISE = [
+    *(one(kind, POSITIVE, x(4)) for kind in ("Add", "Sub", "Mul", "Div", "Pow")),
+    *(one(kind, INTEGERS, np.int32(-2)) for kind in ("Add", "Div", "Max")),
+    *(one(kind, x(3, 4), w(4), x(3, 1)) for kind in ("Sum", "Max", "Min")),
+    one("Mean", x(4), x(4), x(4)),
+    one("Pow", IMAGE, 3),
+    *(one(kind, POSITIVE) for kind in ("Log", "Sqrt", "Reciprocal")),
+    *(one(kind, IMAGE) for kind in ("Abs", "Ceil", "Exp", "Floor", "Neg", "Sin", "Relu", "Sigmoid", "Tanh", "Gelu")),
+    *(one(kind, IMAGE) for kind in ("Elu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "Softplus", "Softsign")),
+    *(one(kind, IMAGE, alpha=0.3) for kind in ("Elu", "LeakyRelu", "Selu")),
+    one("Swish", IMAGE, alpha=0.3, opset=24),
+    one("HardSigmoid", IMAGE, alpha=0.4, beta=0.3),
+    one("Gelu", IMAGE, approximate="tanh"),
+    one("PRelu", IMAGE, w(4, 1, 1)),
+    one("Clip", IMAGE, min=-1.0, max=2.0, opset=9),
+    one("Clip", IMAGE, max=2.0, opset=9),
+    *(one("Clip", IMAGE, *each) for each in product([None, f32(1), Fed(f32(-1))], [f32(0), f32(2), f32(np.inf)])),
+    *(one(kind, IDS, 1) for kind in ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")),
+    *(one(kind, MASK, OTHER_MASK) for kind in ("And", "Or", "Xor")),
+    one("Not", MASK),
+    one("Where", MASK, Fed(f32([np.nan, 1, np.inf, 2])), f32(-np.inf)),
+    one("Where", OTHER_MASK, x(3, 1), x(2, 1, 4)),
+    *(one("Cast", IMAGE, to=each) for each in (TYPES.FLOAT16, TYPES.INT64, TYPES.BOOL)),
+    one("CastLike", IDS, f32(0)),
+    one("QuantizeLinear", TIES, f32(0.5)),
+    one("QuantizeLinear", TIES, f32([0.5, 0.3]), np.int8([-3, 4])),
+    one("DequantizeLinear", BYTES, f32(0.3)),
+    one("DequantizeLinear", BYTES, w(8), np.arange(8, dtype=np.int8), axis=2),
+]
+ALONG_AXES = [
+    *(one(kind, POSITIVE, axes=[-1], opset=11) for kind in REDUCTIONS),
+    *(one(kind, POSITIVE, [0], keepdims=0) for kind in REDUCTIONS),
+    one("ReduceSum", ROWS, keepdims=0),
+    one("ReduceSum", ROWS, noop_with_empty_axes=1),
+    one("ArgMax", ROWS, axis=-2),
+    one("ArgMin", x(5), keepdims=0),
+    *(one(kind, IMAGE, opset=opset) for kind, opset in product(("Softmax", "LogSoftmax"), (11, 13))),
+    *(one("Softmax", IMAGE, axis=-2, opset=opset) for opset in (11, 13)),
+    *(one("BatchNormalization", each, *STATISTICS, epsilon=0.1, momentum=0.5) for each in (x(3, 4), IMAGE, VOLUME)),
+    *(one("InstanceNormalization", each, w(4), w(4), epsilon=0.1) for each in (ROWS, IMAGE, VOLUME)),
+    one("GroupNormalization", IMAGE, w(4), w(4), num_groups=2, epsilon=0.1),
+    one("LayerNormalization", ROWS, w(9)),
+    one("LayerNormalization", Fed(np.float16(w(3, 9) * 1000)), np.float16(w(9))),
+    one("LayerNormalization", IMAGE, w(7, 8), w(7, 8), axis=2, epsilon=0.1),
+    one("LRN", IMAGE, size=3, alpha=0.5, beta=0.6, bias=2.0),
+]
+RESIZES = [
+    *(
+        one("Resize", IMAGE, None, *target, mode=mode, coordinate_transformation_mode=each)
+        for mode, each in product(("nearest", "linear"), COORDINATES)
+        for target in ([f32([1, 1, 1.7, 0.6])], [None, [2, 4, 1, 19]])
+    ),
+    *(one("Resize", IMAGE, None, None, [14, 4], axes=[2, 3], nearest_mode=each) for each in ("floor", "ceil")),
+    one("Resize", IMAGE, None, None, [14, 4], axes=[2, 3], nearest_mode="round_prefer_ceil"),
+    one("Resize", IMAGE, f32([]), f32([1, 2, 3, 1]), coordinate_transformation_mode="tf_half_pixel_for_nn", opset=11),
+    one("Resize", x(1, 1, 15, 2), None, None, [1, 1, 7, 2], coordinate_transformation_mode="asymmetric"),
+    one("Resize", x(1, 1, 14, 2), None, None, [1, 1, 19, 2]),
+    one("Resize", VOLUME, None, f32([1, 1, 2, 0.5, 3]), mode="linear"),
+    one("Resize", IMAGE, f32([1, 1, 0.6, 2.5]), opset=10),
+    one("Upsample", IMAGE, f32([1, 1, 2, 3]), mode="linear", opset=9),
+    one("Upsample", IMAGE, scales=[1.0, 1.0, 2.0, 3.0], opset=7),
+]
+MOVING = [
+    one("Identity", ROWS),
+    one("Dropout", ROWS, ratio=0.3, opset=9),
+    one("Dropout", ROWS, f32(0.3), False),
+    one("Reshape", IMAGE, [0, -1, 2]),
+    *(one("Flatten", IMAGE, axis=axis) for axis in (0, -1, 4)),
+    one("Squeeze", x(1, 3, 1)),
+    one("Squeeze", x(1, 3, 1), [-1]),
+    one("Squeeze", x(1, 3, 1), axes=[0], opset=11),
+    one("Unsqueeze", ROWS, [-1, 1]),
+    one("Unsqueeze", ROWS, axes=[0], opset=11),
+    one("Transpose", ROWS),
+    one("Transpose", IMAGE, perm=[0, 2, 3, 1]),
+    one("Expand", x(3, 1), [2, 1, 4]),
+    one("Tile", ROWS, [2, 1, 3]),
+    one("Concat", ROWS, w(2, 0, 9), x(2, 3, 9), axis=-2),
+    one("Split", ROWS, [2, 7], axis=2, outputs=2),
+    one("Split", ROWS, axis=2, num_outputs=2, outputs=2),
+    one("Split", ROWS, axis=1, split=[1, 3], outputs=2, opset=11),
+    one("Slice", IMAGE, starts=[1, -3], ends=[99, -1], axes=[1, 3], opset=9),
+    one("Slice", IMAGE, [1, 1], [2**62, 3]),
+    one("Slice", IMAGE, [-1, 1, -99], [-(2**62), 7, -99], [3, 2, 1], [-1, 2, -1]),
+    one("Gather", w(3, 5), IDS),
+    one("Gather", ROWS, -1, axis=1),
+    one("GatherND", ROWS, IDS),
+    one("Pad", IMAGE, pads=[0, 1, 2, 3, 1, 0, 0, 2], value=1.5, opset=9),
+    one("Pad", IMAGE, [2, -1, -2, 3], f32(1.5), [-1, 2]),
+    *(one("Pad", IMAGE, [0, 0, 2, 3, 0, 0, 1, 4], mode=mode) for mode in ("constant", "reflect", "edge", "wrap")),
+    *(one("DepthToSpace", x(2, 12, 3, 4), blocksize=2, mode=mode) for mode in ("DCR", "CRD")),
+    one("SpaceToDepth", x(2, 3, 4, 6), blocksize=2),
+]
+FOLDED = [
+    one("Shape", IMAGE, start=1, end=-1),
+    one("Size", IMAGE),
+    one("Constant", value_ints=[3, 4]),
+    one("ConstantOfShape", [2, 3], value=onnx.numpy_helper.from_array(np.array([7]))),
+    one("Range", 10, 2, -3),
+    one("Div", [-7, 7, 2**62 + 1], [2, -2, 1]),
+    *(one("Mod", [-7, 7], [3, -3], fmod=each) for each in (0, 1)),
+    one("Round", f32([0.5, 1.5, -2.5])),
+    one("Cos", w(5)),
+    one("Trilu", w(3, 4), -1, upper=0),
+    one("ReduceProd", [2**20, 2**20 + 1]),
+    one("Clip", [1, 5, 9], 2, 6),
+    several("r = Sqrt(c) f = Cast<to=1>(r) y = Div(x, f)", x=ROWS, c=np.float64(8)),
+    several("s = Shape(x) e = Slice(s, i, i) t = Concat<axis=0>(e, m) y = Reshape(x, t)", x=ROWS, i=[0], m=[-1]),
+]
+TRANSLATED = [*WINDOWS, *PRODUCTS, *ELEMENTWISE, *ALONG_AXES, *RESIZES, *MOVING, *FOLDED]
+
+REFUSED = {
+    "its opset is 6": one("Relu", ROWS, opset=6),
+    "its opset is 99": one("Relu", ROWS, opset=99),
+    "no such operator": one("HardSwish", ROWS, opset=9),
+    "no attribute 'axes'": one("Squeeze", x(1, 3), axes=[0]),
+    "no attribute 'alpha' of this type": one("Elu", ROWS, alpha=2),
+    "number of inputs": one("Clip", ROWS, f32(0), opset=9),
+    "lacks the attribute kernel_shape": one("MaxPool", IMAGE),
+    "select_last_index=1": one("ArgMax", ROWS, select_last_index=1),
+    "batch_dims=1": one("GatherND", x(2, 3), [[0], [1]], batch_dims=1),
+    "stash_type=16": one("LayerNormalization", ROWS, w(9), stash_type=16),
+    "output 1 of MaxPool": one("MaxPool", IMAGE, **PLANE, outputs=2),
+    r"MaxPool 'it': dilations=\[2, 1\]": one("MaxPool", IMAGE, **PLANE, dilations=[2, 1]),
+    "smaller than its kernel_shape": one("AveragePool", IMAGE, **PLANE, pads=[0, 0, 3, 0]),
+    "ceil_mode with auto_pad": one("MaxPool", ROWS, kernel_shape=[2], strides=[2], ceil_mode=1, auto_pad="VALID"),
+    "p=3": one("GlobalLpPool", IMAGE, p=3),
+    "SAME_UPPER gives negative pads": one("Conv", ROWS, w(1, 4, 1), strides=[3], auto_pad="SAME_UPPER"),
+    "both pads and auto_pad": one("Conv", ROWS, w(1, 4, 3), pads=[1, 1], auto_pad="VALID"),
+    "not that of its weights": one("Conv", ROWS, w(1, 4, 3), kernel_shape=[2]),
+    "3 groups": one("Conv", ROWS, w(3, 1, 3), group=3),
+    "ConvTranspose 'it': dilations": one("ConvTranspose", ROWS, w(4, 1, 3), dilations=[2]),
+    "three spatial axes": one("ConvTranspose", VOLUME, w(4, 1, 1, 1, 1)),
+    "output_shape gives negative pads": one("ConvTranspose", ROWS, w(4, 1, 3), strides=[3], output_shape=[29]),
+    "even size=2": one("LRN", IMAGE, size=2),
+    "BatchNormalization 'it': training": one("BatchNormalization", IMAGE, *STATISTICS, training_mode=1),
+    "Dropout 'it': training": one("Dropout", ROWS, f32(0.5), True),
+    "mode='cubic'": one("Resize", IMAGE, None, f32([1, 1, 2, 2]), mode="cubic"),
+    "antialias=1": one("Resize", IMAGE, None, f32([1, 1, 2, 2]), mode="linear", antialias=1),
+    "backward slice": one("Slice", ROWS, [-1], [2**63 - 1], [0], [-1]),
+    "empty list of axes": one("Squeeze", x(1, 3), np.int64([])),
+    "shape must be constant": one("Reshape", ROWS, Fed(np.array([-1]))),
+    "inputs must be constant": one("Cos", ROWS),
+    "type int8": one("Add", BYTES, BYTES),
+    "type int64": one("Add", IDS, IDS),
+    "not Signed64": one("Less", IDS, 2**40),
+    "wraps around": one("Cast", INTEGERS, to=TYPES.UINT8),
+    "tensor of float64": one("Relu", Fed(np.zeros(3))),
+    "it is empty": one("Relu", x(0, 3)),
+    "must hold 0 to": one("ConstantOfShape", [2**20, 2**20]),
+}

@@ -1,0 +1,120 @@
+import sys
+from contextlib import suppress
+from math import sqrt
+
+import numpy as np
+import pytest
+from onnx_forms import IMAGE, REFUSED, ROWS, TRANSLATED
+from onnx_models import f32, one, onnx, several, w
+
+import armnn_py as ann
+from armnn_py.models.importers import load_model
+
+GELU_CONSTANTS = {"root": f32(sqrt(2)), "inverse": f32(sqrt(0.5)), "one": f32(1), "half": f32(0.5)}
+GELUS = [
+    "d = Div(x, root) e = Erf(d) s = Add(e, one) p = Mul(x, s) y = Mul(p, half)",
+    "p = Mul(half, x) d = Mul(inverse, x) e = Erf(d) s = Add(one, e) y = Mul(p, s)",
+    "d = Div(x, root) e = Erf(d) s = Add(e, one) p = Mul(s, half) y = Mul(x, p)",
+]
+
+
+def small_network():
+    return several(
+        """[conv] c = Conv<pads=[1,1,1,1], group=2>(x, k, b) [relu] r = Relu(c)
+        [pool] p = MaxPool<kernel_shape=[2,2], strides=[2,2]>(r) g = GlobalAveragePool(p)
+        s = Shape<end=1>(g) t = Concat<axis=0>(s, m) f = Reshape(g, t) y = Softmax(f)""",
+        x=IMAGE, k=w(2, 2, 1, 1), b=w(2), m=[-1],
+    )  # fmt: skip
+
+
+def layer_types(graph):
+    return [node.descriptor.layer_type for node in graph.nodes]
+
+
+@pytest.mark.parametrize("model", TRANSLATED, ids=lambda model: model.proto.graph.node[-1].op_type + "-")
+def test_each_form_agrees_with_onnx_runtime(model, tmp_path):
+    model.assert_agrees(model.load(tmp_path))
+
+
+def test_every_operator_has_a_form():
+    from armnn_py.models.importers.onnx import TRANSLATIONS
+
+    assert {node.op_type for model in TRANSLATED for node in model.proto.graph.node} == set(TRANSLATIONS)
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_other_forms_are_refused_by_name(message, tmp_path):
+    with pytest.raises(ann.InvalidArgumentError, match=message):
+        REFUSED[message].load(tmp_path)
+
+
+@pytest.mark.parametrize("text", GELUS)
+def test_an_exported_gelu_is_one_layer(text, tmp_path):
+    model = several(text, 11, x=ROWS, **GELU_CONSTANTS)
+    model.assert_agrees(graph := model.load(tmp_path))
+    assert layer_types(graph) == ["Activation"]
+
+
+def test_a_gelu_keeps_the_axes_that_its_constants_add(tmp_path):
+    model = several(GELUS[0], x=ROWS, **GELU_CONSTANTS | {"one": f32([[[[1]]]])})
+    model.assert_agrees(model.load(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("x, root", "root, x"), ("x, root", "x, inverse"), ("e, one", "e, half"), ("x, s", "d, s"), ("half", "one")],
+)
+def test_what_only_resembles_a_gelu_is_refused(change, tmp_path):
+    with pytest.raises(ann.InvalidArgumentError, match="not supported: 'Erf'"):
+        several(GELUS[0].replace(*change), x=ROWS, **GELU_CONSTANTS).load(tmp_path)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+@pytest.mark.parametrize("scales", [[1, 1, 2, 3], [1, 2, 2, 1]])
+def test_a_usual_resize_is_a_resize_layer(mode, scales, tmp_path):
+    assert layer_types(one("Resize", IMAGE, None, f32(scales), mode=mode).load(tmp_path)) == ["Resize"]
+
+
+def test_one_message_lists_the_missing_operators(tmp_path):
+    with pytest.raises(ann.InvalidArgumentError, match=r"supported: 'Erf', 'Tan', 'com\.example\.Relu'$"):
+        several("a = Tan(x) b = com.example.Relu(a) c = Relu(b) y = Erf(c)", 6, x=ROWS).load(tmp_path)
+
+
+def test_a_given_size_reaches_the_shape_arithmetic_and_layers_keep_their_names(tmp_path):
+    model = small_network()
+    for each in model.proto.graph.input[0].type.tensor_type.shape.dim:
+        each.dim_param = f"open{each.dim_value}"
+    with pytest.raises(ann.InvalidArgumentError, match="give its size"):
+        model.load(tmp_path)
+    model.inputs["x"] = w(3, 4, 5, 6)
+    model.assert_agrees(graph := model.load(tmp_path, [(3, 4, 5, 6)]))
+    assert [node.name for node in graph.nodes][3:] == ["conv", "relu", "pool", "g", "f", "y"]
+
+
+def test_external_data_is_not_read(tmp_path, monkeypatch):
+    model = one("Add", ROWS, w(9))
+    tensor = model.proto.graph.initializer[0]
+    (tmp_path / "weights").write_bytes(tensor.raw_data)
+    onnx.external_data_helper.set_external_data(tensor, "weights")
+    tensor.ClearField("raw_data")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ann.InvalidArgumentError, match="external data is never read"):
+        model.load(tmp_path)
+
+
+def test_a_cut_file_is_refused_and_a_damaged_one_raises_nothing_else(tmp_path):
+    content, path = small_network().proto.SerializeToString(), tmp_path / "damaged.onnx"
+    for place, mask in enumerate(np.random.default_rng(1).integers(1, 256, len(content))):
+        path.write_bytes(content[:place])
+        with pytest.raises(ann.InvalidArgumentError, match=r"is not a whole \.onnx model"):
+            load_model(path)
+        path.write_bytes(content[:place] + bytes([content[place] ^ mask]) + content[place + 1 :])
+        with suppress(ann.InvalidArgumentError):
+            load_model(path)
+
+
+def test_without_onnx_the_message_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.delitem(sys.modules, "armnn_py.models.importers.onnx", raising=False)
+    with pytest.raises(ann.InvalidArgumentError, match=r'install the extra: pip install "\.\[onnx\]"$'):
+        small_network().load(tmp_path)
