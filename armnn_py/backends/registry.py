@@ -75,7 +75,7 @@ _OURS = (
     _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "adapter"),
     _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "adapter"),
     _ours("MNN", "adapters.mnn:MNN", "adapter"),
-    _ours("Torch", "adapters.pytorch:Torch", "adapter"),
+    _ours("Torch", "adapters.pytorch.factory:Torch", "adapter"),
 )
 _ALIASES = {"gpuacc": "opencl"}
 _registered: dict[str, Backend] = {}

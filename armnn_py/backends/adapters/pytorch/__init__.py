@@ -1,0 +1,15 @@
+"""PyTorch's eager CPU kernels. Each layer family has a file.
+
+A translation takes the descriptor, an `Input` for each input and the info of each output, and returns the output's
+tensor, or a sequence if there are several.
+"""
+
+from armnn_py.backends.adapters.adapter import Translations
+from armnn_py.core.errors import BackendUnavailableError
+
+try:
+    import torch
+except ImportError as error:
+    raise BackendUnavailableError(f'{error}; install the extra: pip install ".[torch]"') from error
+
+TRANSLATIONS = Translations()

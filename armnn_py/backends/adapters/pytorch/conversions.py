@@ -1,0 +1,40 @@
+"""Cast, the four conversions, Quantize and Dequantize."""
+
+import torch
+
+from armnn_py.backends.adapters.pytorch import TRANSLATIONS
+from armnn_py.backends.adapters.pytorch.tensors import (
+    Input,
+    Tensor,
+    element_type,
+    quantization,
+)
+from armnn_py.core.data_types import DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.cast import CASTS, saturates
+from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+
+
+@TRANSLATIONS.of(*CASTS)
+def cast(descriptor: Descriptor, source: Input, target: TensorInfo) -> Tensor:
+    if saturates(descriptor) and target.data_type.is_float:
+        raise UnsupportedLayerError("Tensor.to does not saturate")
+    return source.stored.to(element_type(target), copy=True)
+
+
+@TRANSLATIONS.of(QuantizeDescriptor)
+def quantize(descriptor: Descriptor, source: Input, target: TensorInfo) -> Tensor:
+    if source.info.data_type is not DataType.Float32:
+        raise UnsupportedLayerError("only Float32 can be quantized")
+    function = torch.quantize_per_channel if target.scales else torch.quantize_per_tensor
+    quantized_type = torch.quint8 if target.data_type is DataType.QAsymmU8 else torch.qint8
+    return function(source.stored, *quantization(target), quantized_type)
+
+
+@TRANSLATIONS.of(DequantizeDescriptor)
+def dequantize(descriptor: Descriptor, source: Input, target: TensorInfo) -> Tensor:
+    if target.data_type is not DataType.Float32:
+        raise UnsupportedLayerError("dequantize gives only Float32")
+    return source.labelled().dequantize()
