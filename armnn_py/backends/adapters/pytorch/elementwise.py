@@ -63,7 +63,8 @@ def arithmetic(descriptor: Arithmetic, first: Input, second: Input, target: Tens
     if operation in (BinaryOperation.Maximum, BinaryOperation.Minimum):
         refuse_requantizing(operation, first.info, second.info, target)
     elif operation in _QUANTIZED and target.data_type.is_quantized:
-        return _QUANTIZED[operation](first.labelled(), second.labelled(), *quantization(target))
+        # Left to broadcast the first input, they warn that this is deprecated.
+        return _QUANTIZED[operation](first.labelled().expand(target.shape), second.labelled(), *quantization(target))
     else:
         refuse_quantized(operation, target)
     if operation is BinaryOperation.Div and target.data_type is DataType.Signed32:

@@ -40,6 +40,10 @@ class Torch(Adapter):
                 output = TRANSLATIONS[descriptor.layer_type](descriptor, *sources, *info.output_infos)
             except NotImplementedError as error:  # eager mode never falls back on another type's kernel
                 raise UnsupportedLayerError(str(error).splitlines()[0]) from None
+            except RuntimeError as error:
+                if "without overflow" not in str(error):
+                    raise
+                raise UnsupportedLayerError("a parameter must fit the tensor's type") from None
         return list(map(_to_array, [output] if torch.is_tensor(output) else output))
 
 
