@@ -11,8 +11,8 @@ from armnn_py.core.data_types import Array
 from armnn_py.reference.estimate import Estimate
 
 # With `approximate_activations`. Polynomials are not within any share of a small result, but within some epsilons:
-# 1.4 for ONNX Runtime's sigmoid, and 1.1 and 2.3 for XNNPACK's log and sin. Their other functions need no more.
-_APPROXIMATE_SIGMOID, _APPROXIMATE_LOG, _APPROXIMATE_SIN = 2.0, 1.5, 3.0
+# 1.4 for ONNX Runtime's sigmoid, 1.1 and 2.3 for XNNPACK's log and sin, and 5.2 for the erf in PyTorch's Gelu.
+_APPROXIMATE_SIGMOID, _APPROXIMATE_LOG, _APPROXIMATE_SIN, _APPROXIMATE_ERF = 2.0, 1.5, 3.0, 6.0
 # Beyond this tanh is 1 in every format, so its allowance need not go on growing with x.
 _SATURATED = 10.0
 # In float64 erf is 1 from 6 on. Up to there, a short series around the nearest node reaches every bit.
@@ -71,7 +71,7 @@ def softplus(x: Estimate) -> Estimate:
 
 
 def erf(x: Estimate) -> Estimate:
-    return allowing(x, _erf, lambda size: 5)
+    return allowing(x, _erf, lambda size: 5, _APPROXIMATE_ERF if x.conventions.approximate_activations else 0.0)
 
 
 def sin(x: Estimate) -> Estimate:

@@ -87,12 +87,20 @@ def test_a_tail_may_be_inaccurate_as_in_armnn_but_not_overflow(function, x, righ
     assert [value for value in right + wrong if accepts(case, [value])] == right
 
 
-def test_approximate_activations_relax_only_small_results_of_three_functions():
+def test_approximate_activations_relax_only_small_results():
     for case, truth in ((activation("Sigmoid", [-30]), 0), (unary("Log", [1]), 0), (unary("Sin", [math.pi]), -8.7e-8)):
         assert not accepts(case, [truth + 1.4 * EPSILON])
         assert accepts(case, [truth + 1.4 * EPSILON], approximate_activations=True)
         assert not accepts(case, [truth + 3.1 * EPSILON], approximate_activations=True)
     assert not accepts(unary("Exp", [-30]), [0], approximate_activations=True)
+
+
+def test_an_approximate_gelu_has_an_absolute_error_in_its_erf():
+    x = 2.0**-5
+    case, truth = activation("Gelu", [x]), x * (1 + math.erf(x / math.sqrt(2))) / 2
+    assert not accepts(case, [truth + x / 2 * 5 * EPSILON])
+    assert accepts(case, [truth + x / 2 * 5 * EPSILON], approximate_activations=True)
+    assert not accepts(case, [truth + x / 2 * 9 * EPSILON], approximate_activations=True)
 
 
 @pytest.mark.parametrize(("rule", "passing"), [("Either", [NAN, -1]), ("Propagate", [NAN]), ("Ignore", [-1])])
