@@ -1,13 +1,15 @@
 """The bugs of docs/runtimes/torch.md, shown without armnn-py."""
 
 import sys
+import warnings
 
 if not sys.flags.safe_path:
     del sys.path[0]  # this folder, or this file would be imported in place of the runtime
 
 import torch
-from torch.nn.functional import avg_pool2d, avg_pool3d
+from torch.nn.functional import avg_pool2d, avg_pool3d, hardswish, mse_loss
 
+warnings.simplefilter("ignore")  # quantized tensors are deprecated, and index_reduce is in beta
 print("PyTorch", torch.__version__)
 
 x = torch.tensor(2**24 + 2**16 + 1, dtype=torch.int32)  # just over halfway from 16777216 to 16908288
@@ -19,3 +21,38 @@ try:
     print("avg_pool3d, likewise:", avg_pool3d(x, 3, padding=1).item())
 except RuntimeError as error:
     print("avg_pool3d, likewise:", error)
+
+
+def half(value, count=1):
+    return torch.full([count], value, dtype=torch.float16)
+
+
+def quantized(stored, dtype, scale):
+    return torch._make_per_tensor_quantized_tensor(torch.tensor(stored, dtype=dtype), scale, 0)
+
+
+print("hardswish of 1e38: right 1e38, returned", hardswish(torch.tensor(1e38)).item())
+
+y = torch.ops.quantized.prelu(quantized([[100]], torch.uint8, 1.0), quantized([1], torch.uint8, 0.3), 1.0, 0)
+print("quantized prelu of 100, alpha in steps of 0.3: right 100, returned", y.int_repr().item())
+
+y = half(17, 65).rsqrt()
+print(f"Float16 rsqrt of 65 times 17: right 0.24255, returned {y[0]:.5f} first and {y[-1]:.5f} last")
+
+print("Float16 4100 // 3: right 1366, returned", (half(4100) // half(3)).item())
+print("inf // 2: the floor of the quotient is inf, returned", (torch.tensor(torch.inf) // 2).item())
+print("-1 // inf: the floor of the quotient is -0, returned", (torch.tensor(-1.0) // torch.inf).item())
+print("Float16 (100 - 0.03) ** 2: right 9992, returned", mse_loss(half(100), half(0.03), reduction="none").item())
+print(f"Float16 product of 100 times 1.01: right 2.643, returned {half(1.01, 100).prod():.3f}")
+
+try:
+    y = half(1)[None].index_reduce(0, torch.tensor([0, 0]), half(2, 2)[:, None], "prod").item()
+except RuntimeError as error:
+    y = str(error).partition(" at ")[0]
+print("Float16 index_reduce of [[1]] by [[2], [2]]: right 4, returned", y)
+
+for engine in ("x86", "qnnpack"):
+    torch.backends.quantized.engine = engine
+    packed = torch.ops.quantized.linear_prepack(quantized([[127, 127]], torch.int8, 1.0), None)
+    y = torch.ops.quantized.linear(quantized([[255, 255]], torch.uint8, 1.0), packed, 255.0, 0)
+    print(f"(255 * 127 + 255 * 127) / 255 on the {engine} engine: right 254, returned", y.int_repr().item())

@@ -65,6 +65,7 @@ def test_the_findings_script_shows_the_bugs():
 
 def test_a_missing_runtime_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "armnn_py.backends.adapters.pytorch", raising=False)
+    for name in [name for name in sys.modules if name.startswith("armnn_py.backends.adapters.pytorch")]:
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(ann.BackendUnavailableError, match=r'pip install "\.\[torch\]"'):
         ann.create_factory("Torch")

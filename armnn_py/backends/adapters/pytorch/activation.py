@@ -1,5 +1,7 @@
 """Activation and Prelu."""
 
+from math import prod
+
 import torch
 from torch.nn import functional
 
@@ -76,8 +78,7 @@ def prelu(descriptor: PreluDescriptor, source: Input, alpha: Input, target: Tens
     axes = [axis for axis, extent in enumerate(alpha.info.shape, -len(alpha.info.shape)) if extent > 1]
     if source.info.shape != target.shape or len(axes) > 1:
         raise UnsupportedLayerError("prelu takes one alpha, or one for each index of an axis")
-    axis = axes[0] if axes else -1
-    # With two more axes in front, any axis can be the channels.
-    x, slopes = source.labelled()[None, None].movedim(axis, 1), alpha.labelled().reshape(-1)
+    slopes, batch = alpha.labelled().reshape(-1), prod(target.shape[: axes[0]]) if axes else 1
+    x = source.labelled().view(batch, len(slopes), -1)
     y = torch.ops.quantized.prelu(x, slopes, *quantization(target)) if x.is_quantized else torch.prelu(x, slopes)
-    return y.movedim(1, axis)[0, 0]
+    return y.reshape(target.shape)

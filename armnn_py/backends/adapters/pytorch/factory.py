@@ -19,6 +19,17 @@ from armnn_py.core.tensor_info import WorkloadInfo
 
 modules_in(__package__)
 
+# On some path, these round an intermediate result to the tensor's own type.
+_IN_16_BITS = (
+    LayerType.L2Normalization,
+    LayerType.LogSoftmax,
+    LayerType.Lstm,
+    LayerType.Resize,
+    LayerType.ScatterNd,
+    LayerType.Softmax,
+    LayerType.TransposeConvolution2d,
+)
+
 
 class Torch(Adapter):
     device = f"PyTorch {torch.__version__}, CPU ({torch.backends.cpu.get_cpu_capability()})"
@@ -28,6 +39,9 @@ class Torch(Adapter):
         Conventions(quantize_ties=QuantizeTies.Either, nan_in_max=NanInMax.Propagate)
         .where(layers=[LayerType.Cast], cast_saturates=False)
         .where(layers=[LayerType.Quantize], data_types=[DataType.QSymmS8], quantize_ties=QuantizeTies.HalfEven)
+        .where(layers=[LayerType.Activation], approximate_activations=True)
+        .where(layers=_IN_16_BITS, data_types=[DataType.Float16], accumulator=DataType.Float16)
+        .where(layers=_IN_16_BITS, data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
     )
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
