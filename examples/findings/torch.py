@@ -39,7 +39,7 @@ print("quantized prelu of 100, alpha in steps of 0.3: right 100, returned", y.in
 y = half(17, 65).rsqrt()
 print(f"Float16 rsqrt of 65 times 17: right 0.24255, returned {y[0]:.5f} first and {y[-1]:.5f} last")
 
-print("Float16 4100 // 3: right 1366, returned", (half(4100) // half(3)).item())
+print("Float16 4100 // 3, in a vector: right 1366, returned", (half(4100, 64) // half(3, 64))[0].item())
 print("inf // 2: the floor of the quotient is inf, returned", (torch.tensor(torch.inf) // 2).item())
 print("-1 // inf: the floor of the quotient is -0, returned", (torch.tensor(-1.0) // torch.inf).item())
 print("Float16 (100 - 0.03) ** 2: right 9992, returned", mse_loss(half(100), half(0.03), reduction="none").item())

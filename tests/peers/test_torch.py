@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import pytest
 from support import wrong_elements
 
 import armnn_py as ann
+from armnn_py.layer_tests.catalogue import default_cases
+from armnn_py.layers.lstm import TANH
 
 pytestmark = pytest.mark.skipif(find_spec("torch") is None, reason="needs the torch extra")
 BACKEND = "Torch"
@@ -25,6 +28,10 @@ BACKEND = "Torch"
         "Pooling3d-Max-*-nonfinite",
         "Quantize-Float32-to-*-ties-*",
         "*quantize-*-3x17x5-*-axis?",
+        "Convolution3d-*-integers-*",
+        "DepthwiseConvolution2d-*-NHWC-*-same-*",
+        "BatchNormalization-*",
+        "Pad-*Reflect*",
     ],
 )
 def test_sound_paths_pass(results, pattern):
@@ -43,12 +50,44 @@ def test_rounding_twice_to_bfloat16_is_found(results):
 
 
 @pytest.mark.parametrize(
+    "pattern", ["ElementwiseBinary-SqDiff-Float16-broadcast-*", "Reduce-Prod-Float16-axes-*"]
+)
+def test_steps_in_16_bits_are_found_and_named(results, pattern):
+    messages = [result.message for result in results(pattern) if not result.passed]
+    assert messages
+    assert all("accumulator='Float16'" in message for message in messages)
+
+
+def test_a_plain_lstm_agrees_in_every_float_type():
+    plain = {"activation_func": TANH, "clipping_thres_cell": 0.0}
+    factory, checked = ann.create_factory("Torch"), set()
+    for case in default_cases([ann.LayerType.Lstm, ann.LayerType.UnidirectionalSequenceLstm]):
+        if "cifg0peep0proj0norm0" in case.name:
+            result = ann.run_case(factory, replace(case, descriptor=replace(case.descriptor, **plain)))
+            if result.supported:
+                result.assert_passed()
+                checked.add(case.info.input_infos[0].data_type)
+    assert checked == {"Float32", "Float16", "BFloat16"}
+
+
+def test_a_quantized_convolution_leaves_the_engine_as_it_was():
+    factory = ann.create_factory("Torch")
+    settings = sys.modules["torch"].backends.quantized
+    before = settings.engine
+    cases = [case for case in default_cases([ann.LayerType.Convolution2d]) if "-QAsymmU8-" in case.name]
+    assert any(ann.run_case(factory, case).passed for case in cases)
+    assert settings.engine == before
+
+
+@pytest.mark.parametrize(
     ("pattern", "reason"),
     [
         ("Pooling2d-L2-*-global-*", "root of the sum"),
         ("Pooling2d-Max-Float32-*-p0x0+1x1-*", "same on both sides"),
         ("Pooling3d-Average-BFloat16-*-global-*", "not implemented"),
         ("LargeTensorsAveragePooling3dTest", "smaller than the window"),
+        ("BatchMatMul-QAsymmU8-*", "Float32 kernel"),
+        ("Lstm-*-cifg1*", "no coupled gates"),
     ],
 )
 def test_what_the_runtime_lacks_is_unsupported(results, pattern, reason):
@@ -61,6 +100,8 @@ def test_the_findings_script_shows_the_bugs():
     script = Path(__file__).parents[2] / "examples/findings/torch.py"
     printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     assert "right 16908288, returned 16777216" in printed
+    assert "right 100, returned 90" in printed
+    assert "INTERNAL ASSERT FAILED" in printed
 
 
 def test_a_missing_runtime_names_its_extra(monkeypatch):
