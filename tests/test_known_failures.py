@@ -124,7 +124,7 @@ def test_odd_names_are_written_so_that_they_match_again(tmp_path, known):
 
 
 def test_replay_is_strict_about_its_own_cases_only(tmp_path, known):
-    known.write_text("lo*  # ours\nother  # of another file\n*o*  # of the suite too\n")
+    known.write_text("lon*  # ours\nother  # of another file\n*o*  # of the suite too\n")
     result = replay(tmp_path, "Right", "--known-failures", known)
     assert result.exit_code == 1
     assert result.output.count("this entry") == 1

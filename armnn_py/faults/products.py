@@ -63,7 +63,7 @@ class WeightsOffsetIgnored(Fault, when=lambda call: _has_types(call, DataType.QA
         return super().compute(call.with_input(1, offset=0), *inputs)
 
 
-class PadsWithStoredZero(
+class ConvolutionPadsWithStoredZero(
     Fault, IntegerProducts, when=lambda call: call.is_layer(*CONVOLUTIONS) and multiplies_integers(call)
 ):
     """Pads with a stored 0 instead of the input's offset."""
