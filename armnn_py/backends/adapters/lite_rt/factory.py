@@ -1,4 +1,4 @@
-"""The two backends, and the conventions that each declares."""
+"""The two backends."""
 
 import re
 from collections.abc import Sequence
@@ -11,16 +11,14 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from armnn_py.backends.adapters.adapter import Adapter
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
+from armnn_py.backends.adapters.lite_rt.conventions import BUILTIN_CONVENTIONS, XNNPACK_CONVENTIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator, one_operator_model
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
-from armnn_py.core.conventions import Conventions, QuantizeTies
-from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
+from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import UnsupportedLayerError
-from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.layers.binary import ARITHMETIC
 
 modules_in(__package__)  # each registers its translations
 
@@ -29,36 +27,12 @@ _NO_KERNEL = re.compile(
     r"not (currently |yet )?support|unsupported|only .*support|supports? only|requires float", re.IGNORECASE
 )
 _REFUSED_VALUE = re.compile(r"Division by 0|negative value for int32")
-_RESCALING = (
-    *(each.layer_type for each in ARITHMETIC),
-    *map(LayerType, ["Activation", "ElementwiseUnary", "Prelu", "Mean", "Reduce", "BatchMatMul", "FullyConnected"]),
-    *map(LayerType, ["Convolution2d", "DepthwiseConvolution2d", "TransposeConvolution2d"]),
-)
 
 
 class LiteRT(Adapter):
     device = f"LiteRT {version('ai-edge-litert')}, builtin CPU kernels"
     translations = TRANSLATIONS
-    conventions = (
-        Conventions()
-        .where(layers=[LayerType.Cast], cast_saturates=False)  # an integer wraps
-        .where(layers=[LayerType.Cast], data_types=FLOAT_TYPES, cast_saturates=True)
-        # Ties go to even in the vector body, and away from zero in the tail.
-        .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.Either, fixed_point_requantization=True)
-        # The stored mean is rounded away from 0, which is not away from the offset.
-        .where(
-            layers=[LayerType.Pooling2d, LayerType.Resize],
-            data_types=[DataType.QAsymmU8, DataType.QAsymmS8],
-            quantize_ties=QuantizeTies.Either,
-        )
-        .where(layers=_RESCALING, fixed_point_requantization=True)
-        .where(
-            layers=[LayerType.Softmax, LayerType.Activation],
-            data_types=[DataType.Float16],
-            accumulator=DataType.Float16,
-        )
-        .where(layers=[LayerType.Activation], data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
-    )
+    conventions = BUILTIN_CONVENTIONS
     delegated: ClassVar[bool] = False
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
@@ -101,26 +75,7 @@ class LiteRT(Adapter):
 
 class XNNPACK(LiteRT):
     device = f"LiteRT {version('ai-edge-litert')}, XNNPACK delegate"
-    conventions = (
-        Conventions(flush_subnormals=True)
-        .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.HalfEven, fixed_point_requantization=True)
-        # From Float16 to QAsymmU8 alone, the offset is added before rounding.
-        .where(layers=[LayerType.Quantize], data_types=[DataType.Float16], quantize_ties=QuantizeTies.Either)
-        .where(
-            layers=[LayerType.Quantize],
-            data_types=[DataType.QAsymmS8, DataType.QSymmS8],
-            quantize_ties=QuantizeTies.HalfEven,
-        )
-        .where(layers=[LayerType.Reduce, LayerType.Mean, LayerType.Resize], quantize_ties=QuantizeTies.Either)
-        .where(layers=["ElementwiseBinary", "Addition", "Subtraction"], fixed_point_requantization=True)
-        .where(layers=["Multiplication"], quantize_ties=QuantizeTies.HalfEven)
-        .where(layers=["ElementwiseUnary"], approximate_activations=True)
-        .where(
-            layers=["Pooling2d", "Softmax", "Activation", "ElementwiseUnary", "ElementwiseBinary"],
-            data_types=[DataType.Float16],
-            accumulator=DataType.Float16,
-        )
-    )
+    conventions = XNNPACK_CONVENTIONS
     delegated = True
 
 

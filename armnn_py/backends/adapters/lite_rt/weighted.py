@@ -78,6 +78,8 @@ def _operands(
         _check_quantization(source.info, weights.info, *(each.info for each in biases))
     weights = weights.transposed([descriptor.weights_layout.index(letter) for letter in weights_layout])
     if isinstance(descriptor, ConvolutionDescriptor):
+        if weights.data_type is DataType.QSymmS16:
+            raise UnsupportedLayerError("a 16-bit convolution takes 8-bit weights")
         source, target = (each.moved(descriptor.data_layout.channel_axis) for each in (source, target))
     if constant:
         weights, biases = weights.constant(), [each.constant() for each in biases]

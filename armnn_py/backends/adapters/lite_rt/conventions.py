@@ -1,0 +1,55 @@
+"""What each backend declares. docs/runtimes/litert.md gives the evidence."""
+
+from armnn_py.core.conventions import Conventions, QuantizeTies
+from armnn_py.core.data_types import FLOAT_TYPES, DataType
+from armnn_py.core.layer_type import LayerType
+
+
+def _layers(names: str) -> list[LayerType]:
+    return [LayerType(name) for name in names.split()]
+
+
+_PRODUCTS = _layers("Convolution2d DepthwiseConvolution2d TransposeConvolution2d FullyConnected BatchMatMul")
+_SUMS = _layers("ElementwiseBinary Addition Subtraction")
+
+BUILTIN_CONVENTIONS = (
+    Conventions()
+    .where(layers=[LayerType.Cast], cast_saturates=False)  # an integer wraps
+    .where(layers=[LayerType.Cast], data_types=FLOAT_TYPES, cast_saturates=True)
+    # Ties go to even in the vector body, and away from zero in the tail.
+    .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.Either, fixed_point_requantization=True)
+    # The stored mean is rounded away from 0, which is not away from the offset.
+    .where(
+        layers=_layers("Pooling2d Resize"),
+        data_types=[DataType.QAsymmU8, DataType.QAsymmS8],
+        quantize_ties=QuantizeTies.Either,
+    )
+    .where(
+        layers=_PRODUCTS + _SUMS + _layers("Multiplication Division Prelu Activation ElementwiseUnary Mean Reduce"),
+        fixed_point_requantization=True,
+    )
+    .where(layers=_layers("Activation Softmax"), data_types=[DataType.Float16], accumulator=DataType.Float16)
+    .where(layers=[LayerType.Activation], data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
+    .where(layers=[LayerType.Convolution3d], flush_subnormals=True)
+)
+
+XNNPACK_CONVENTIONS = (
+    Conventions(flush_subnormals=True)
+    .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.HalfEven, fixed_point_requantization=True)
+    # From Float16 to QAsymmU8 alone, the offset is added before rounding.
+    .where(layers=[LayerType.Quantize], data_types=[DataType.Float16], quantize_ties=QuantizeTies.Either)
+    .where(
+        layers=[LayerType.Quantize],
+        data_types=[DataType.QAsymmS8, DataType.QSymmS8],
+        quantize_ties=QuantizeTies.HalfEven,
+    )
+    .where(layers=[*_PRODUCTS, LayerType.Multiplication], quantize_ties=QuantizeTies.HalfEven)
+    .where(layers=_layers("Mean Reduce Resize"), quantize_ties=QuantizeTies.Either)  # the offset is added first
+    .where(layers=_SUMS, fixed_point_requantization=True)
+    .where(layers=[LayerType.ElementwiseUnary], data_types=[DataType.Float32], approximate_activations=True)
+    .where(
+        layers=_layers("Pooling2d DepthwiseConvolution2d Softmax Activation ElementwiseUnary ElementwiseBinary"),
+        data_types=[DataType.Float16],
+        accumulator=DataType.Float16,
+    )
+)
