@@ -1,5 +1,7 @@
 """DetectionPostProcess, which is a custom operator that the interpreter always has."""
 
+import numpy as np
+
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import CUSTOM, Operator
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
@@ -28,4 +30,6 @@ def detection(
         "num_classes": descriptor.num_classes,
         **{f"{axis}_scale": getattr(descriptor, f"scale_{axis}") for axis in "yxhw"},
     }
-    return Operator(_NAME, [boxes, scores, anchors.constant()], targets, CUSTOM, options)
+    # The operator leaves spare slots as it finds them, where the layer has zeros.
+    outputs = [Tensor.of(each.info, np.zeros(each.shape, np.float32)) for each in targets]
+    return Operator(_NAME, [boxes, scores, anchors.constant()], outputs, CUSTOM, options)

@@ -89,6 +89,8 @@ def _cell(
     if isinstance(descriptor, IntegerScales) and named["input"].data_type.is_quantized:
         if np.frexp(named["cell_state_in"].info.scale)[0] != 0.5:
             raise UnsupportedLayerError("the cell state's scale must be a power of two")
+        if descriptor.peephole_enabled and named["output"].shape[-1] > named["cell_state_in"].shape[-1]:
+            raise UnsupportedLayerError("an integer peephole overruns its buffers if the projection widens")
         intermediates = _intermediates(descriptor)
     return Operator(name, inputs, [named["output"]], table, options, intermediates, results)
 

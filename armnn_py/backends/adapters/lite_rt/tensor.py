@@ -19,7 +19,7 @@ class Tensor:
     axes: tuple[int, ...]
     shape: Shape
     data: Array | None = None
-    """In the layer's form. An output has none."""
+    """In the layer's form. An output needs none."""
     is_constant: bool = False
     """The model holds the data."""
     is_variable: bool = False
