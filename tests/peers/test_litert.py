@@ -19,12 +19,11 @@ pytestmark = pytest.mark.skipif(find_spec("ai_edge_litert") is None, reason="nee
 @pytest.fixture(scope="module")
 def results():
     """Runs the default cases that fit a pattern."""
-    cases = default_cases()
     factories = {name: IsolatedFactory(find_backend(name)) for name in ("LiteRT", "XNNPACK")}
 
     def run(backend, pattern):
         fits = id_matcher([pattern]).match
-        return [ann.run_case(factories[backend], case) for case in cases if fits(case.name)]
+        return [ann.run_case(factories[backend], case) for case in default_cases(pattern.partition("-")[0]) if fits(case.name)]
 
     yield run
     for factory in factories.values():
@@ -41,6 +40,13 @@ def results():
         ("LiteRT", "Quantize-Float32-to-*-ties-*"),
         ("LiteRT", "Quantize-QAsymmS8-to-*-exhaustive-*"),
         ("LiteRT", "Dequantize-QSymmS8-to-Float32-*-axis?"),
+        ("LiteRT", "Convolution2d-QAsymmS8-NCHW-*-peraxis-*"),
+        ("LiteRT", "Mean-QAsymmS8-*"),
+        ("LiteRT", "BroadcastTo-Float32-*"),
+        ("LiteRT", "QLstm-*proj0*-1?"),
+        ("LiteRT", "QuantizedLstm-*-?"),
+        ("LiteRT", "DetectionPostProcess-fast-*"),
+        ("XNNPACK", "FullyConnected-QAsymmU8-*"),
         ("XNNPACK", "Pooling2d-*-k2x2-s2x2-*-wide*"),
         ("XNNPACK", "Quantize-Float??-to-*-ties-qexact"),
         ("XNNPACK", "Dequantize-QAsymmU8-to-Float32-*-exhaustive-*"),
@@ -59,6 +65,7 @@ def test_sound_paths_pass(results, backend, pattern):
         ("LiteRT", "Quantize-Float32-to-QSymmS16-255-overflowing-*", -32768),
         ("LiteRT", "Pooling2d-L2-Float32-*-k2x2-*-nonfinite", np.finfo(np.float32).max),
         ("XNNPACK", "Pooling2d-Average-Float32-*-k2x2-*-nonfinite", -np.inf),
+        ("XNNPACK", "ElementwiseUnary-Exp-Float32-*-nonfinite-*", 0),
     ],
 )
 def test_live_bugs_are_found(results, backend, pattern, returned):
@@ -75,6 +82,8 @@ def test_live_bugs_are_found(results, backend, pattern, returned):
         ("XNNPACK", "Cast-Float32-to-Float16-255-*", "to the builtin kernel"),
         ("LiteRT", "Dequantize-QAsymmS8-to-Float16-*-exhaustive-*", "no kernel for this output type"),
         ("LiteRT", "Pooling2d-Max-Float16-*-global-*", "no kernel for this type"),
+        ("LiteRT", "ElementwiseUnary-Neg-QAsymmS8-*", "plain integers"),
+        ("LiteRT", "QLstm-*-widens-*", "overrun"),
     ],
 )
 def test_no_other_kernel_stands_in(results, backend, pattern, reason):

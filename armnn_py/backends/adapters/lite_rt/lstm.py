@@ -80,6 +80,8 @@ def _cell(
     name: str, table: str, options: Mapping[str, float], descriptor: Recurrent, tensors: Sequence[Tensor]
 ) -> Operator:
     named = _by_name(descriptor, tensors)
+    if named["output"].shape[-1] > named["cell_state_in"].shape[-1]:  # a bug, which would spoil later cases too
+        raise UnsupportedLayerError(f"{name} can overrun its buffers if the projection has more outputs than units")
     weights = {each: named[each].constant() for each in _WEIGHTS if each in named}
     states = {f"{each}_out": named[f"{each}_in"].variable() for each in ("output_state", "cell_state")}
     inputs = [named["input"], *map(weights.get, _OTHER_WEIGHTS), *states.values(), *map(weights.get, _LAYER_NORMS)]
@@ -89,8 +91,6 @@ def _cell(
     if isinstance(descriptor, IntegerScales) and named["input"].data_type.is_quantized:
         if np.frexp(named["cell_state_in"].info.scale)[0] != 0.5:
             raise UnsupportedLayerError("the cell state's scale must be a power of two")
-        if descriptor.peephole_enabled and named["output"].shape[-1] > named["cell_state_in"].shape[-1]:
-            raise UnsupportedLayerError("an integer peephole overruns its buffers if the projection widens")
         intermediates = _intermediates(descriptor)
     return Operator(name, inputs, [named["output"]], table, options, intermediates, results)
 
