@@ -82,7 +82,9 @@ def convolve(kernels, name, values, weights, kind="float32"):
 
 def resize(kernels, ends, width):
     inputs = [tensor("int8", row(ends), 1), integers([1, width])]
-    return run(kernels, "RESIZE_BILINEAR", inputs, tensor("int8", row([0] * width), 1), "ResizeBilinear", alignCorners=True)
+    return run(
+        kernels, "RESIZE_BILINEAR", inputs, tensor("int8", row([0] * width), 1), "ResizeBilinear", alignCorners=True
+    )
 
 
 def float_lstm(activation, outputs=1):
@@ -94,7 +96,9 @@ def float_lstm(activation, outputs=1):
     weights = [*(zeros(1, 1) for _ in range(4)), *(zeros(1, outputs) for _ in range(4)), None, None, None]
     weights += [*(zeros(1) for _ in range(4)), floats(np.ones((outputs, 1)), constant=True), zeros(outputs)]
     states = [floats(np.zeros((1, outputs)), variable=True), floats([[1]], variable=True)]
-    return run(BUILTIN, "LSTM", [floats([[0]]), *weights, *states], floats(), "LSTM", fusedActivationFunction=activation)[0]
+    return run(
+        BUILTIN, "LSTM", [floats([[0]]), *weights, *states], floats(), "LSTM", fusedActivationFunction=activation
+    )[0]
 
 
 def integer_lstm(peephole=0, hidden=(2**-7, 0), output_offset=0, clip=0.0):
@@ -106,7 +110,10 @@ def integer_lstm(peephole=0, hidden=(2**-7, 0), output_offset=0, clip=0.0):
     weights = [fixed("int8", [[0], [0]]) for _ in range(8)]
     weights += [fixed("int16", [value] * 2, 2**-12) for value in (0, 0, peephole * 2**12)]
     weights += [*(fixed("int32", [0, 0]) for _ in range(4)), fixed("int8", [[0, 64]]), fixed("int32", [0])]
-    states = [tensor("int8", [[0]], 2**-7, output_offset, variable=True), tensor("int16", [[4096] * 2], 2**-11, variable=True)]
+    states = [
+        tensor("int8", [[0]], 2**-7, output_offset, variable=True),
+        tensor("int16", [[4096] * 2], 2**-11, variable=True),
+    ]
     inputs, output = [tensor("int8", [[0]], 2**-7), *weights, *states], tensor("int8", 0, 2**-7, output_offset)
     scales = [*(tensor("int16", 0, 2**-12) for _ in range(4)), tensor("int8", 0, *hidden)]
     return run(BUILTIN, "LSTM", inputs, output, "LSTM", scales, fusedActivationFunction=TANH, projClip=clip)[0]
@@ -171,14 +178,18 @@ result = run(BUILTIN, "FULLY_CONNECTED", inputs, tensor("int16", 0, 1), "FullyCo
 show("builtin int16 FULLY_CONNECTED of 30000 and 2 steps of 0.500015", [30001], result)
 result = run(BUILTIN, "REDUCE_PROD", [tensor("int8", [1, 1, 100], 1), integers([0])], tensor("int8", 0, 27), "Reducer")
 show("builtin REDUCE_PROD of int8 [1, 1, 100], to scale 27", [4], result)
-result = run(BUILTIN, "L2_NORMALIZATION", [tensor("int8", [[127] + [100] * 500], 1)], tensor("int8", 0, 2**-7), "L2Norm")
+result = run(
+    BUILTIN, "L2_NORMALIZATION", [tensor("int8", [[127] + [100] * 500], 1)], tensor("int8", 0, 2**-7), "L2Norm"
+)
 show("builtin L2_NORMALIZATION of int8 127 and 500 times 100, first", [7], result[0])
 result = unary(BUILTIN, "HARD_SWISH", 83, "int8", [0.078141175], [0.044882353, -120])
 show("builtin HARD_SWISH of int8 83, from scale 0.078141175 to 0.044882353", [25], result)
 show("builtin RESIZE_BILINEAR of int8 [0, 127] to width 100, last", [127], resize(BUILTIN, [0, 127], 100)[-1])
 
 for kernels, label in ((BUILTIN, "builtin"), (XNNPACK, "XNNPACK")):
-    result = run(kernels, "REDUCE_MAX", [floats([[5, 5], [nan, nan], [1, 1]]), integers([0])], floats([0, 0]), "Reducer")
+    result = run(
+        kernels, "REDUCE_MAX", [floats([[5, 5], [nan, nan], [1, 1]]), integers([0])], floats([0, 0]), "Reducer"
+    )
     show(f"{label} REDUCE_MAX of the column [5, nan, 1]", [5, nan], result[0])
 show("XNNPACK MAX_POOL_2D of [nan, 5]", [5, nan], pool(XNNPACK, "MAX_POOL_2D", [nan, 5]))
 show("XNNPACK AVERAGE_POOL_2D of [nan, 1]", [nan], pool(XNNPACK, "AVERAGE_POOL_2D", [nan, 1]))

@@ -22,8 +22,8 @@ def results():
     factories = {name: IsolatedFactory(find_backend(name)) for name in ("LiteRT", "XNNPACK")}
 
     def run(backend, pattern):
-        fits = id_matcher([pattern]).match
-        return [ann.run_case(factories[backend], case) for case in default_cases(pattern.partition("-")[0]) if fits(case.name)]
+        fits, cases = id_matcher([pattern]).match, default_cases(pattern.partition("-")[0])
+        return [ann.run_case(factories[backend], case) for case in cases if fits(case.name)]
 
     yield run
     for factory in factories.values():

@@ -43,7 +43,7 @@ XNNPACK_CONVENTIONS = (
         data_types=[DataType.QAsymmS8, DataType.QSymmS8],
         quantize_ties=QuantizeTies.HalfEven,
     )
-    .where(layers=[*_PRODUCTS, LayerType.Multiplication], quantize_ties=QuantizeTies.HalfEven)
+    .where(layers=_PRODUCTS + _layers("Multiplication Activation"), quantize_ties=QuantizeTies.HalfEven)
     .where(layers=_layers("Mean Reduce Resize"), quantize_ties=QuantizeTies.Either)  # the offset is added first
     .where(layers=_SUMS, fixed_point_requantization=True)
     .where(layers=[LayerType.ElementwiseUnary], data_types=[DataType.Float32], approximate_activations=True)
