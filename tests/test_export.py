@@ -213,3 +213,11 @@ def test_a_named_file_is_checked_before_it_is_read(frozen, monkeypatch):
     for content in (path.read_bytes(), pickle.dumps([1.0] * 64), huge, right[:-1], right[:20], b""):
         path.write_bytes(content)
         assert_refused(cli(*command), "is not a whole .npy file of numbers")
+
+
+def test_an_export_of_any_layer_replays(tmp_path, each_layer):
+    cases = default_cases(each_layer)
+    chosen = [f"--case={case.name}" for case in cases[:: len(cases) // 3]]
+    assert cli("export", tmp_path / "frozen", f"--layer={each_layer}", *chosen).exit_code == 0
+    replayed = cli("replay", tmp_path / "frozen", "--backend=CpuRef")
+    assert replayed.exit_code == 0, replayed.output

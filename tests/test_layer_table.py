@@ -22,8 +22,8 @@ INTRODUCTION = """# Layers, types and backends
 
 <!-- Written by `python tests/test_layer_table.py`. -->
 
-There are {layers} layers and {cases:,} fixed cases. Each layer's name leads to its fields, its formula, what passes, and
-where it departs from ArmNN. The types are those of its cases' inputs and outputs:
+There are {layers} layers and {cases:,} fixed cases. Each layer's name leads to its fields, its formula, what passes,
+and where it departs from ArmNN. The types are those of its cases' inputs and outputs:
 {legend}.
 
 CpuRef has every layer, and OpenCL has each marked one in all its types. Another runtime has a mark if its adapter

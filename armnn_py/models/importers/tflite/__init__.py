@@ -22,7 +22,7 @@ def load(content: bytes, builder: GraphBuilder) -> Graph:
 
     tensors = Tensors(content, listed(main, "Tensors"), listed(model, "Buffers"))
     inputs, outputs = (_named(tensors, listed(main, side)) for side in ("Inputs", "Outputs"))
-    declared = {name: (tensors.declared_shape(index), tensors.info(index, ())) for name, index in inputs.items()}
+    declared = {name: (tensors.declared_shape(index), tensors.info(index)) for name, index in inputs.items()}
     tensors.computed.update(zip(inputs.values(), builder.add_inputs(declared).values(), strict=True))
     for kind, table in operators:
         operator = Operator.of(builder, table, tensors)

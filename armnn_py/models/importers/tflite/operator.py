@@ -41,7 +41,7 @@ class Tensors:
     def __getitem__(self, index: int) -> Tensor:
         if index not in self.computed:
             stored = self.stored(index)
-            self.computed[index] = constant(stored, self.info(index, stored.shape))
+            self.computed[index] = constant(stored, self.info(index))
         return self.computed[index]
 
     def name(self, index: int) -> str:
@@ -52,7 +52,9 @@ class Tensors:
         extents = listed(self._tables[index], "ShapeSignature") or listed(self._tables[index], "Shape")
         return tuple(extent if extent > 0 else None for extent in extents)
 
-    def info(self, index: int, shape: Shape) -> TensorInfo:
+    def info(self, index: int) -> TensorInfo:
+        """In the shape that was stored, which another input size changes."""
+        shape = tuple(max(extent, 1) for extent in listed(self._tables[index], "Shape"))
         data_type, quantization = self._data_type(index), self._tables[index].Quantization()
         if not (data_type.is_quantized and quantization and (scales := listed(quantization, "Scale"))):
             return TensorInfo(shape, data_type)
@@ -128,7 +130,7 @@ class Operator(Lowering):
     @property
     def like(self) -> TensorInfo:
         """The first output's type and quantization."""
-        return self.tensors.info(self.outputs[0], ())
+        return self.tensors.info(self.outputs[0])
 
     def compute(self, descriptor: Descriptor, *inputs: Tensor) -> Tensor:
         return self.layer(descriptor, *inputs, like=self.like)

@@ -85,7 +85,7 @@ def _pairs(op: Operator, position: int) -> tuple[tuple[int, int], ...]:
 
 
 def _pad(op: Operator) -> Tensor:
-    value = op.numbers(2, "value")[0] if op.has(2) else op[0].info.offset
+    value = float(op.numbers(2, "value")[0]) if op.has(2) else op[0].info.offset
     return op.layer(ann.PadDescriptor(pad_list=_pairs(op, 1), pad_value=value), op[0])
 
 
