@@ -1,14 +1,7 @@
 """Activation, and the other layers that work element by element."""
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    TRANSLATIONS,
-    Input,
-    Node,
-    constant,
-    qlinear,
-    refuse_quantized,
-    refuse_requantizing,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, qlinear
+from armnn_py.backends.adapters.refusals import refuse_quantized, refuse_requantizing
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction

@@ -2,15 +2,8 @@
 
 from onnx import numpy_helper
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    TRANSLATIONS,
-    Input,
-    Node,
-    constant,
-    int64s,
-    refuse_quantized,
-    refuse_requantizing,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, int64s
+from armnn_py.backends.adapters.refusals import refuse_quantized, refuse_requantizing
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import UnsupportedLayerError

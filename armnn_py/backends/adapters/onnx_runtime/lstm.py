@@ -6,12 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    TRANSLATIONS,
-    Input,
-    Node,
-    refuse_quantized,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node
+from armnn_py.backends.adapters.refusals import refuse_quantized
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.layers.lstm import ACTIVATIONS, LstmDescriptor, LstmLike, UnidirectionalSequenceLstmDescriptor

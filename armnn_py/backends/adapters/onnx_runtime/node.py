@@ -91,19 +91,3 @@ def qlinear(
     for each in sources:
         operands += [each, *quantization(each.info)]
     return Node(f"QLinear{operator}", [*operands, *quantization(target)], attributes, domain)
-
-
-def requantizes(*tensors: TensorInfo) -> bool:
-    return len({(each.scale, each.offset) for each in tensors if each.data_type.is_quantized}) > 1
-
-
-def refuse_requantizing(operator: str, *tensors: TensorInfo) -> None:
-    """For an operator that selects or compares stored values."""
-    if requantizes(*tensors):
-        raise UnsupportedLayerError(f"{operator} does not requantize")
-
-
-def refuse_quantized(operator: str, tensor: TensorInfo) -> None:
-    """For an operator that would take the stored values for plain integers."""
-    if tensor.data_type.is_quantized:
-        raise UnsupportedLayerError(f"{operator} has no quantized form")

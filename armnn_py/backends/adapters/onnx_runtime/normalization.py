@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, qlinear, refuse_quantized
+from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, qlinear
+from armnn_py.backends.adapters.refusals import refuse_quantized
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.normalization import (

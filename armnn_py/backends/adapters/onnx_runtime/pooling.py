@@ -2,14 +2,8 @@
 
 from typing import Any
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    CONTRIB,
-    TRANSLATIONS,
-    Input,
-    Node,
-    qlinear,
-    refuse_requantizing,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import CONTRIB, TRANSLATIONS, Input, Node, qlinear
+from armnn_py.backends.adapters.refusals import refuse_requantizing
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo

@@ -6,15 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    TRANSLATIONS,
-    Input,
-    Node,
-    constant,
-    int64s,
-    qlinear,
-    requantizes,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, int64s, qlinear
+from armnn_py.backends.adapters.refusals import requantizes
 from armnn_py.core.data_types import Shape
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo

@@ -4,15 +4,8 @@ from math import prod
 
 import numpy as np
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    TRANSLATIONS,
-    Input,
-    Node,
-    int64s,
-    qlinear,
-    refuse_quantized,
-    refuse_requantizing,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, int64s, qlinear
+from armnn_py.backends.adapters.refusals import refuse_quantized, refuse_requantizing
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, MeanDescriptor, ReduceDescriptor, ReduceOperation

@@ -4,15 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.onnx_runtime.node import (
-    CONTRIB,
-    TRANSLATIONS,
-    Input,
-    Node,
-    qlinear,
-    quantization,
-    refuse_quantized,
-)
+from armnn_py.backends.adapters.onnx_runtime.node import CONTRIB, TRANSLATIONS, Input, Node, qlinear, quantization
+from armnn_py.backends.adapters.refusals import refuse_quantized
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
