@@ -52,7 +52,7 @@ def show(bug, operator, x, right, *constants, **attributes):
             os.dup2(nowhere.fileno(), 1)  # the converter is talkative
             y = run(operator, x, right.dtype, constants, attributes)
             y = y.ravel()
-            verdict = "not seen" if np.array_equal(y, right) else "BUG"
+            verdict = "not seen" if np.array_equal(y, right, equal_nan=True) else "BUG"
             print(f"{verdict}: {bug}: right {right[:12].tolist()}, got {y[:12].tolist()}", file=out)
 
     process = multiprocessing.get_context("fork").Process(target=child)
@@ -94,3 +94,14 @@ show("Dequantize of two rows", "DequantizeLinear", u8([[1, 2], [3, 4]]), f32([1,
 show("Quantize near a tie", "QuantizeLinear", f32([[-52.499996]]), u8([63]), f32(1), u8(115))
 show("Quantize at rank 1", "QuantizeLinear", np.ones(255, f32), np.ones(255, u8), f32(1), u8(0))
 show("Dequantize at rank 1", "DequantizeLinear", np.ones(1025, u8), np.ones(1025, f32), f32(1), u8(0))
+
+show("Conv clamps infinity", "Conv", f32([[[[np.inf]]]]), f32([np.inf]), f32([[[[1]]]]), kernel_shape=[1, 1])
+impulse, kernel = np.zeros((1, 16, 8, 8), f32), np.ones((16, 16, 5, 5), f32)
+impulse[0, 0, 0, 0] = 1
+response = np.zeros((16, 4, 4), f32)
+response[:, 0, 0] = 1
+show("5x5 Conv of an impulse", "Conv", impulse, response.ravel(), kernel, kernel_shape=[5, 5])
+show("Abs of NaN", "Abs", f32([np.nan]), f32([np.nan]))
+show("Exp clamps its input", "Exp", f32([100, -200] * 4), f32([np.inf, 0] * 4))
+show("Softmax of a mask", "Softmax", f32([0, -np.inf] * 4), f32([0.25, 0] * 4), axis=0)
+show("Softmax of large logits", "Softmax", f32([[100] * 8, [300] * 8]), f32([0] * 8 + [1] * 8), axis=0)

@@ -71,3 +71,5 @@ show("FakeQuantize of 40000 to int16", 32767, quantize(40000, np.int16))
 show("FakeQuantize of 0.9 to int16", 1, quantize(0.9, np.int16))
 show("FakeQuantize of 1.499 to int16 with offset 2", 3, quantize(1.499, np.int16, offset=2))
 show("FakeQuantize of 1.499999 to int8 with offset 2", 3, quantize(1.499999, np.int8, offset=2))
+
+show("Softmax of [NaN, 1]", [np.nan, np.nan], run(lambda node: ops.softmax(node, 1), f32([[np.nan, 1]])).tolist())

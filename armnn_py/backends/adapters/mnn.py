@@ -10,15 +10,28 @@ from typing import Any
 
 import numpy as np
 
+from armnn_py.backends.adapters.adapter import Adapter, Translations
+from armnn_py.backends.adapters.refusals import refuse_requantizing, require_float32
 from armnn_py.core.conventions import Conventions, QuantizeTies
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendError, BackendUnavailableError, UnsupportedLayerError
-from armnn_py.core.factory import ArrayWorkloadFactory
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
-from armnn_py.layers.cast import saturates
-from armnn_py.layers.pooling import OutputShapeRounding, PaddingMethod, PoolingAlgorithm, PoolingDescriptor
+from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.layers.cast import CastDescriptor, saturates
+from armnn_py.layers.convolution import Convolution2dDescriptor, ConvolutionDescriptor, DepthwiseConvolution2dDescriptor
+from armnn_py.layers.pooling import (
+    OutputShapeRounding,
+    PaddingMethod,
+    Pooling2dDescriptor,
+    Pooling3dDescriptor,
+    PoolingAlgorithm,
+    PoolingDescriptor,
+)
+from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.layers.softmax import SoftmaxDescriptor
+from armnn_py.layers.unary import ElementwiseUnaryDescriptor, UnaryOperation
 
 try:
     import _tools  # the converter itself: its wrapper, MNN.tools.mnnconvert, uploads usage data
@@ -27,6 +40,9 @@ try:
     from armnn_py.backends.adapters.onnx_model import one_node_model
 except ImportError as error:
     raise BackendUnavailableError(f'{error}; install the extra: pip install ".[mnn]"') from error
+
+TRANSLATIONS = Translations()
+"""Each takes the descriptor, then the info of each input and output."""
 
 # The converter accepts the other types too, and silently puts a 32-bit one in their place.
 _TYPES = {
@@ -41,8 +57,9 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
-class MNN(ArrayWorkloadFactory):
+class MNN(Adapter):
     device = f"MNN {mnn.version()}, CPU"
+    translations = TRANSLATIONS
     conventions = (
         Conventions()
         .where(layers=[LayerType.Cast], cast_saturates=False)
@@ -51,9 +68,17 @@ class MNN(ArrayWorkloadFactory):
     )
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
-        node, interpreter, session = _load(descriptor, info)
-        for index, array in enumerate(inputs):
-            _write(interpreter.getSessionInput(session, f"input{index}"), node.arrange(array))
+        node = _translate(descriptor, info)
+        fed, weights = node.operands(inputs)
+        if node.operator == "Cast":
+            interpreter, session = _load(_save_cast, info)
+        else:
+            operands = [(each.data_type, array.shape) for each, array in zip(info.input_infos, fed, strict=False)]
+            types = [each.data_type for each in info.output_infos]
+            model = one_node_model(node.operator, [*operands, *weights, *node.constants], types, **node.attributes)
+            interpreter, session = _load(_convert, model)
+        for index, array in enumerate(fed):
+            _write(interpreter.getSessionInput(session, f"input{index}"), array)
         if status := interpreter.runSession(session):
             raise BackendError(f"runSession returned error code {status}")
         outputs = [
@@ -88,6 +113,15 @@ class Node:
     """The layer's axes in the operator's order, where that may differ."""
     new_axes: int = 0
     """How many axes of extent 1 the operator needs in front."""
+    weights_axes: tuple[int, ...] = ()
+    """Like `axes`, for the weights if there are any. They and the bias become constants, as in a real model."""
+
+    def operands(self, inputs: Sequence[Array]) -> tuple[list[Array], list[Array]]:
+        """The layer's inputs: those that are fed, and those that are constant."""
+        if not self.weights_axes:
+            return list(map(self.arrange, inputs)), []
+        source, weights, *biases = inputs
+        return [self.arrange(source)], [weights.transpose(self.weights_axes), *biases]
 
     def arrange(self, array: Array) -> Array:
         return array.transpose(self.axes) if self.axes else np.expand_dims(array, tuple(range(self.new_axes)))
@@ -96,32 +130,34 @@ class Node:
         return array.transpose(np.argsort(self.axes)) if self.axes else array.squeeze(tuple(range(self.new_axes)))
 
 
-@lru_cache(maxsize=8)
-def _load(descriptor: Descriptor, info: WorkloadInfo) -> tuple[Node, Any, Any]:
+def _translate(descriptor: Descriptor, info: WorkloadInfo) -> Node:
     for data_type in info.data_types:
         if data_type not in _TYPES:
             raise UnsupportedLayerError(f"MNN has no {data_type} inputs or outputs")
     if descriptor.layer_type not in TRANSLATIONS:
         raise UnsupportedLayerError(descriptor)
-    node = TRANSLATIONS[descriptor.layer_type](descriptor, *info.input_infos, *info.output_infos)
+    node: Node = TRANSLATIONS[descriptor.layer_type](descriptor, *info.input_infos, *info.output_infos)
+    return node
+
+
+@lru_cache(maxsize=8)
+def _load(save: Callable[[Any, Path], None], layer: bytes | WorkloadInfo) -> tuple[Any, Any]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "layer.mnn")
-        (_save_cast if node.operator == "Cast" else _convert)(node, info, path)
+        save(layer, path)
         interpreter = mnn.Interpreter(str(path))
-    return node, interpreter, interpreter.createSession({"backend": "CPU", "precision": "high"})
+    return interpreter, interpreter.createSession({"backend": "CPU", "precision": "high"})
 
 
-def _convert(node: Node, info: WorkloadInfo, path: Path) -> None:
-    inputs = [(each.data_type, node.arrange(np.empty(each.shape, bool)).shape) for each in info.input_infos]
-    output_types = [each.data_type for each in info.output_infos]
+def _convert(model: bytes, path: Path) -> None:
     source = path.with_suffix(".onnx")
-    source.write_bytes(one_node_model(node.operator, [*inputs, *node.constants], output_types, **node.attributes))
+    source.write_bytes(model)
     _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source), "--MNNModel", str(path)])
     if not path.exists():  # it returns True whatever happened
         raise BackendError("the converter wrote no model")
 
 
-def _save_cast(node: Node, info: WorkloadInfo, path: Path) -> None:
+def _save_cast(info: WorkloadInfo, path: Path) -> None:
     """The converter crashes on a Cast to uint8, so only MNN's own builder reaches all of these kernels."""
     (source,), (target,) = info.input_infos, info.output_infos
     x = mnn.expr.placeholder(list(source.shape), mnn.expr.NCHW, _TYPES[source.data_type])
@@ -130,6 +166,7 @@ def _save_cast(node: Node, info: WorkloadInfo, path: Path) -> None:
     mnn.expr.save([y], str(path))
 
 
+@TRANSLATIONS.of(CastDescriptor)
 def cast(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
     if saturates(descriptor) and target.data_type.is_float:
         raise UnsupportedLayerError("Cast does not saturate")
@@ -138,12 +175,14 @@ def cast(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node
     return Node("Cast")
 
 
+@TRANSLATIONS.of(QuantizeDescriptor)
 def quantize(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
     if source.data_type.is_quantized:
         raise UnsupportedLayerError("QuantizeLinear does not requantize")
     return _linear("QuantizeLinear", target)
 
 
+@TRANSLATIONS.of(DequantizeDescriptor)
 def dequantize(descriptor: Descriptor, source: TensorInfo, target: TensorInfo) -> Node:
     return _linear("DequantizeLinear", source)
 
@@ -160,6 +199,7 @@ def _linear(operator: str, tensor: TensorInfo) -> Node:
     return Node(operator, constants=[scale, offset], new_axes=max(2 - len(tensor.shape), 0))
 
 
+@TRANSLATIONS.of(Pooling2dDescriptor, Pooling3dDescriptor)
 def pooling(descriptor: PoolingDescriptor, source: TensorInfo, target: TensorInfo) -> Node:
     if descriptor.pool_type is PoolingAlgorithm.L2:
         raise UnsupportedLayerError("LpPool takes the root of the sum, not of the mean")
@@ -169,8 +209,7 @@ def pooling(descriptor: PoolingDescriptor, source: TensorInfo, target: TensorInf
             raise UnsupportedLayerError("AveragePool takes no integers")
         if descriptor.layer_type is LayerType.Pooling3d:
             raise UnsupportedLayerError("3-D pooling would run on the Float32 kernel")
-        if (source.scale, source.offset) != (target.scale, target.offset):
-            raise UnsupportedLayerError("MaxPool does not requantize")
+        refuse_requantizing("MaxPool", source, target)
     windows, layout = descriptor.windows(source.shape), descriptor.data_layout
     if any(max(each.pad_before, each.pad_after) >= each.size for each in windows):
         raise UnsupportedLayerError("padding must be smaller than the window")
@@ -192,11 +231,41 @@ def pooling(descriptor: PoolingDescriptor, source: TensorInfo, target: TensorInf
     return Node(operator, attributes, axes=axes)
 
 
-# Each takes the descriptor, then the info of each input and output.
-TRANSLATIONS: dict[LayerType, Callable[..., Node]] = {
-    LayerType.Cast: cast,
-    LayerType.Dequantize: dequantize,
-    LayerType.Pooling2d: pooling,
-    LayerType.Pooling3d: pooling,
-    LayerType.Quantize: quantize,
-}
+@TRANSLATIONS.of(Convolution2dDescriptor, DepthwiseConvolution2dDescriptor)
+def convolution(
+    descriptor: ConvolutionDescriptor, source: TensorInfo, weights: TensorInfo, *others: TensorInfo
+) -> Node:
+    require_float32(source)
+    layout, order = descriptor.data_layout, tuple(map(descriptor.weights_layout.index, "OIHW"))
+    attributes = {
+        "kernel_shape": [weights.shape[axis] for axis in order[2:]],
+        "strides": descriptor.strides,
+        "pads": descriptor.pads_before + descriptor.pads_after,
+        "dilations": descriptor.dilations,
+        "group": source.shape[layout.channel_axis] // weights.shape[order[1]],
+    }
+    return Node("Conv", attributes, axes=(0, layout.channel_axis, *layout.spatial_axes), weights_axes=order)
+
+
+@TRANSLATIONS.of(SoftmaxDescriptor)
+def softmax(descriptor: SoftmaxDescriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    require_float32(source)
+    if descriptor.beta != 1:
+        raise UnsupportedLayerError("Softmax has no beta")
+    return Node("Softmax", {"axis": descriptor.axis})
+
+
+@TRANSLATIONS.of(ElementwiseUnaryDescriptor)
+def unary(descriptor: ElementwiseUnaryDescriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    require_float32(source)
+    if descriptor.operation is UnaryOperation.Rsqrt:
+        raise UnsupportedLayerError("ONNX has no operator for Rsqrt")
+    return Node(str(descriptor.operation))
+
+
+@TRANSLATIONS.of(ElementwiseBinaryDescriptor)
+def binary(descriptor: ElementwiseBinaryDescriptor, first: TensorInfo, second: TensorInfo, target: TensorInfo) -> Node:
+    require_float32(target)
+    if descriptor.operation in (BinaryOperation.SqDiff, BinaryOperation.FloorDiv):
+        raise UnsupportedLayerError(f"ONNX has no operator for {descriptor.operation}")
+    return Node(descriptor.operation[:3])  # Maximum is Max, and Power is Pow

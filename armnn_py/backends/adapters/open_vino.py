@@ -1,21 +1,33 @@
 """OpenVINO's CPU device. Each layer becomes a tiny graph; a new layer is one more function from nodes to a node."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
+from armnn_py.backends.adapters.adapter import Adapter, Translations
+from armnn_py.backends.adapters.refusals import refuse_requantizing, require_float32
 from armnn_py.core.conventions import Conventions, QuantizeTies
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
-from armnn_py.core.factory import ArrayWorkloadFactory
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.cast import CASTS, saturates
-from armnn_py.layers.pooling import OutputShapeRounding, PaddingMethod, PoolingAlgorithm, PoolingDescriptor
+from armnn_py.layers.convolution import DepthwiseConvolution2dDescriptor
+from armnn_py.layers.pooling import (
+    OutputShapeRounding,
+    PaddingMethod,
+    Pooling2dDescriptor,
+    Pooling3dDescriptor,
+    PoolingAlgorithm,
+    PoolingDescriptor,
+)
+from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.layers.resize import ResizeDescriptor, ResizeMethod
+from armnn_py.layers.softmax import SoftmaxDescriptor
 
 # Importing openvino loads its model converter, which sends a usage event. None makes these imports fail instead.
 for _name in ("openvino.tools.ovc", "openvino_telemetry"):
@@ -27,13 +39,16 @@ except ImportError as error:
     raise BackendUnavailableError(f'{error}; install the extra: pip install ".[openvino]"') from error
 
 Node = Any
+TRANSLATIONS = Translations()
+"""Each takes the descriptor, the infos and then the inputs."""
 _POOLING = (LayerType.Pooling2d, LayerType.Pooling3d)
 # Left alone, a CPU with native BFloat16 would run Float32 layers in that.
 _SETTINGS = {"INFERENCE_PRECISION_HINT": "f32"}
 
 
-class OpenVINO(ArrayWorkloadFactory):
+class OpenVINO(Adapter):
     device = f"OpenVINO {ov.__version__.partition('-')[0]}, CPU"
+    translations = TRANSLATIONS
     conventions = (
         Conventions()
         .where(layers=[LayerType.Cast], cast_saturates=False)
@@ -80,6 +95,7 @@ def _element_type(tensor: TensorInfo) -> Any:
     return ov.Type.bf16 if tensor.data_type is DataType.BFloat16 else ov.Type(tensor.data_type.dtype)
 
 
+@TRANSLATIONS.of(*CASTS)
 def cast(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
     (target,) = info.output_infos
     if saturates(descriptor) and target.data_type.is_float:
@@ -87,6 +103,7 @@ def cast(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
     return ops.convert(x, _element_type(target))
 
 
+@TRANSLATIONS.of(QuantizeDescriptor)
 def quantize(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
     """OpenVINO's spelling of it: FakeQuantize from the real range to the stored one, then Convert."""
     (source,), (target,) = info.input_infos, info.output_infos
@@ -98,6 +115,7 @@ def quantize(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
     return ops.convert(steps, _element_type(target))
 
 
+@TRANSLATIONS.of(DequantizeDescriptor)
 def dequantize(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
     """OpenVINO's spelling of it: Convert, Subtract, Multiply."""
     (source,), (target,) = info.input_infos, info.output_infos
@@ -108,12 +126,12 @@ def dequantize(descriptor: Descriptor, info: WorkloadInfo, x: Node) -> Node:
     return ops.multiply(ops.subtract(ops.convert(x, ov.Type.f32), np.float32(source.offset)), source.scale_array)
 
 
+@TRANSLATIONS.of(Pooling2dDescriptor, Pooling3dDescriptor)
 def pooling(descriptor: PoolingDescriptor, info: WorkloadInfo, x: Node) -> Node:
     (source,), (target,) = info.input_infos, info.output_infos
     if descriptor.pool_type is PoolingAlgorithm.L2:
         raise UnsupportedLayerError("there is no L2 pooling")
-    if source.data_type.is_quantized and (source.scale, source.offset) != (target.scale, target.offset):
-        raise UnsupportedLayerError("pooling does not requantize")
+    refuse_requantizing("pooling", source, target)
     window, layout = _window(descriptor, source), descriptor.data_layout
     order = [0, layout.channel_axis, *layout.spatial_axes]
     x = _transposed(x, order)
@@ -148,13 +166,50 @@ def _window(descriptor: PoolingDescriptor, source: TensorInfo) -> dict[str, Any]
     }
 
 
-# Each takes the descriptor, the infos and then the inputs.
-TRANSLATIONS: dict[LayerType, Callable[..., Node]] = {
-    **{each.layer_type: cast for each in CASTS},
-    LayerType.Dequantize: dequantize,
-    LayerType.Pooling2d: pooling,
-    LayerType.Pooling3d: pooling,
-    LayerType.Quantize: quantize,
-}
+@TRANSLATIONS.of(SoftmaxDescriptor)
+def softmax(descriptor: SoftmaxDescriptor, info: WorkloadInfo, x: Node) -> Node:
+    require_float32(info.output_infos[0])
+    if descriptor.beta != 1:
+        raise UnsupportedLayerError("Softmax has no beta")
+    return ops.softmax(x, descriptor.axis)
+
+
+@TRANSLATIONS.of(ResizeDescriptor)
+def resize(descriptor: ResizeDescriptor, info: WorkloadInfo, x: Node) -> Node:
+    require_float32(info.output_infos[0])
+    layout, size = descriptor.data_layout, np.array([descriptor.target_height, descriptor.target_width])
+    is_bilinear = descriptor.method is ResizeMethod.Bilinear
+    coordinates, rounding = "asymmetric", "floor"
+    if descriptor.align_corners or descriptor.half_pixel_centers:
+        coordinates, rounding = "align_corners" if descriptor.align_corners else "half_pixel", "round_prefer_ceil"
+    order = [0, layout.channel_axis, *layout.spatial_axes]
+    resized = ops.interpolate(
+        _transposed(x, order),
+        size,
+        "linear_onnx" if is_bilinear else "nearest",
+        "sizes",
+        coordinate_transformation_mode=coordinates,
+        nearest_mode=rounding,
+        axes=np.array([2, 3]),
+    )
+    return _transposed(resized, np.argsort(order).tolist())
+
+
+@TRANSLATIONS.of(DepthwiseConvolution2dDescriptor)
+def depthwise(
+    descriptor: DepthwiseConvolution2dDescriptor, info: WorkloadInfo, x: Node, weights: Node, bias: Node = None
+) -> Node:
+    """OpenVINO's spelling of it: GroupConvolution, then Add."""
+    require_float32(info.output_infos[0])
+    layout, (_, height, width, _) = descriptor.data_layout, info.input_infos[1].shape
+    order, groups = [0, layout.channel_axis, *layout.spatial_axes], info.input_infos[0].shape[layout.channel_axis]
+    kernel = ops.reshape(_transposed(weights, [3, 0, 1, 2]), np.array([groups, -1, 1, height, width]), False)
+    geometry = descriptor.strides, descriptor.pads_before, descriptor.pads_after, descriptor.dilations
+    y = ops.group_convolution(_transposed(x, order), kernel, *map(list, geometry))
+    if bias is not None:
+        y = ops.add(y, ops.reshape(bias, np.array([1, -1, 1, 1]), False))
+    return _transposed(y, np.argsort(order).tolist())
+
+
 # The step of the compiled graph that must run in the input's type. A conversion is judged by whatever steps it takes.
 KERNELS = {LayerType.Pooling2d: "Pooling", LayerType.Pooling3d: "Pooling"}

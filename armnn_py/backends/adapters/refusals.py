@@ -1,5 +1,6 @@
-"""The reasons for turning down a quantized layer that several runtimes have in common."""
+"""The reasons for turning down a layer that several runtimes have in common."""
 
+from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 
@@ -18,3 +19,8 @@ def refuse_quantized(operator: str, tensor: TensorInfo) -> None:
     """For an operator that would take the stored values for plain integers."""
     if tensor.data_type.is_quantized:
         raise UnsupportedLayerError(f"{operator} has no quantized form")
+
+
+def require_float32(tensor: TensorInfo) -> None:
+    if tensor.data_type is not DataType.Float32:
+        raise UnsupportedLayerError("the adapter translates this layer only in Float32")
