@@ -68,6 +68,14 @@ def test_3d_pooling_at_batch_2_is_found(results):
     assert wrong(result).any(axis=(1, 2, 3, 4)).tolist() == [False, True]
 
 
+def test_a_convolution_is_right_until_it_meets_infinity(results):
+    found = results("DepthwiseConvolution2d-Float32-NHWC-*")
+    assert any(result.passed for result in found)
+    for result in found:
+        if not result.passed:
+            assert set(abs(result.comparisons[0].actual[wrong(result)])) == {float.fromhex("0x1.fffffep127")}
+
+
 def test_no_other_kernel_stands_in(results):
     (result,) = results("Cast-Float32-to-Float16-255-ordinary")
     assert not result.supported

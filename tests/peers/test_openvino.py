@@ -25,6 +25,8 @@ BACKEND = "OpenVINO"
         "Pooling2d-*-QAsymm?8-*-k2x2-s2x2-*-qexact",
         "Quantize-Float32-to-QAsymmU8-255-ties-*",
         "Dequantize-QSymmS8-to-Float32-3x17x5-*-axis?",
+        "Resize-*-Float32-*-NHWC-halfpixel-*",
+        "DepthwiseConvolution2d-Float32-*-d2x2-*",
     ],
 )
 def test_sound_paths_pass(results, pattern):
