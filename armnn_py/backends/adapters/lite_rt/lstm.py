@@ -9,7 +9,7 @@ from ai_edge_litert.schema_py_generated import ActivationFunctionType, LSTMKerne
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
-from armnn_py.core.data_types import DataType
+from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.lstm import ACTIVATIONS, LstmDescriptor, LstmLike, UnidirectionalSequenceLstmDescriptor
@@ -51,7 +51,8 @@ def quantized_lstm(descriptor: QuantizedLstmDescriptor, *tensors: Tensor) -> Ope
     named, gates = _by_name(descriptor, tensors), ("input", "cell", "forget", "output")
     source, cell_state, output = named["input"], named["cell_state_out"], named["output"]
     blocks = [[named[f"{side}_to_{gate}_weights"].for_operator() for side in ("input", "recurrent")] for gate in gates]
-    matrix, biases = np.block(blocks), np.concatenate([named[bias_name(gate)].for_operator() for gate in gates])
+    matrix: Array = np.block(blocks)
+    biases = np.concatenate([named[bias_name(gate)].for_operator() for gate in gates])
     weights = Tensor.of(replace(named["input_to_cell_weights"].info, shape=matrix.shape), matrix).constant()
     bias = Tensor.of(replace(named["cell_bias"].info, shape=biases.shape), biases).constant()
     joined = Tensor.of(replace(source.info, shape=(source.shape[0], matrix.shape[1])))
