@@ -40,7 +40,11 @@ def _spans(layer: LstmLike, sizes: Sizes, steps: int = 1) -> dict[str, float]:
 @family(LstmDescriptor, cases=32)
 def step(pick: Picker, descriptor_class: type[LstmDescriptor], data_type: DataType) -> Sketch:
     """Every combination of parts, twice. Some gates are driven to where an exponential overflows."""
-    layer = descriptor_class(**(fields := _picked_fields(pick)))
+    return _step(pick, _picked_fields(pick), data_type)
+
+
+def _step(pick: Picker, fields: dict[str, Any], data_type: DataType) -> Sketch:
+    layer = LstmDescriptor(**fields)
     sizes, mode = recurrent.picked_sizes(pick, fields), pick("mode", ("", "", "", "rest", "saturated"))
     reach, is_bounded = _spans(layer, sizes), layer.activation_func in (TANH, _SIGMOID)
     if mode == "saturated":
@@ -76,6 +80,16 @@ def short(pick: Picker, descriptor_class: type[_Sequence], data_type: DataType) 
     fields = _picked_fields(pick)
     steps = pick("steps", (1, 2, 2, 3) if fields["layer_norm_enabled"] else (1, 2, 3, 4, 5))
     return _float_sequence(pick, fields, steps, data_type)
+
+
+@family(LstmDescriptor, _Sequence, cases=12, data_type=[DataType.Float32])
+def textbook(pick: Picker, descriptor_class: type[LstmLike], data_type: DataType) -> Sketch:
+    """The form that most models have and all runtimes offer, which often gets a kernel of its own."""
+    fields = dict.fromkeys(("cifg_enabled", "projection_enabled", "layer_norm_enabled"), False)
+    plain = {**fields, "activation_func": TANH, "peephole_enabled": pick("peephole", (False, False, True))}
+    if descriptor_class is LstmDescriptor:
+        return _step(pick, plain, data_type)
+    return _float_sequence(pick, plain, pick("steps", (1, 2, 3, 5)), data_type)
 
 
 @family(_Sequence, cases=4, data_type=[DataType.Float32])

@@ -34,6 +34,8 @@ def other_conventions(evidence: Evidence) -> Iterator[Finding]:
     case, declared = evidence.case, evidence.conventions
     settings: dict[str, Any] = {}
     candidates = [(name, value) for name in DEFAULTS for value in _choices(name) if value != getattr(declared, name)]
+    if not case.info.input_infos[0].data_type.is_float:  # no integer kernel sums in a narrow float
+        candidates = [candidate for candidate in candidates if candidate[0] != "accumulator"]
     remaining = evidence.comparison.wrong_count
     while True:
         counts = {
