@@ -46,6 +46,7 @@ def by_mnn(path, inputs, output_names):
     import MNN
 
     interpreter = MNN.Interpreter(str(path))
+    interpreter.setSessionHint(3, 0)  # small Winograd tiles: with the default ones, MNN itself is off by over 1e-4
     session = interpreter.createSession({"backend": "CPU", "precision": "high", "numThread": 1})
     tensors = [interpreter.getSessionInput(session, name) for name in inputs]
     for tensor, array in zip(tensors, inputs.values(), strict=True):

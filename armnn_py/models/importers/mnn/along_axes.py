@@ -35,6 +35,7 @@ def _prelu(op: Operator) -> Tensor:
 
 def _batch_norm(op: Operator) -> Tensor:
     x, options = op.image(4), op.options
+    refuse_if(op.has(1), "the form whose statistics are inputs")
     refuse_if(options.has(5) or options.has(6), "the form with Adata and Bdata")
     fields = {"mean": 2, "variance": 3, "bias": 4, "slope": 1}
     statistics = (stored(options.array(field, "f4"), x.shape[1:2], what) for what, field in fields.items())

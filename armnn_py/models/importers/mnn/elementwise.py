@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
-from math import pi, sqrt
+from math import pi, prod, sqrt
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.graph import Tensor, constant
 from armnn_py.models.importers.lowering import Lowering
-from armnn_py.models.importers.mnn.operator import Operator, Translation, Value, data_type, refuse_if
+from armnn_py.models.importers.mnn.operator import Operator, Translation, Value, check_count, data_type, refuse_if
 
 _Function = ann.ActivationFunction
 _BOOL = 10
@@ -74,6 +74,18 @@ def _gated(op: Operator, gate: Tensor) -> Tensor:
     return arithmetic("Mul", op, op[0], op.aside("Sigmoid").activation(gate, _Function.Sigmoid))
 
 
+def _select(op: Operator) -> Value:
+    """No layer selects, and a weighted sum would spread infinities, so we gather from the two choices end to end."""
+    shape = np.broadcast_shapes(*(each.shape for each in op.operands))
+    check_count(2 * (count := prod(shape)))
+    widen, flatten = ann.BroadcastToDescriptor(broadcast_to_shape=shape), op.aside("Flatten").reshape
+    choices = [flatten(each if each.shape == shape else op.extra(widen, each), [count]) for each in (op[1], op[2])]
+    second = _compare("Equal", op.aside("Equal"), op[0], constant(np.zeros((), "i4")))
+    starts = arithmetic("Mul", op.aside("Mul"), second, constant(np.array(count, "i4")))
+    places = arithmetic("Add", op.aside("Add"), starts, constant(np.arange(count, dtype="i4").reshape(shape)))
+    return Value(op.layer(ann.GatherDescriptor(), op.aside("Concat").concat(choices, 0), places), op.inputs[1].format)
+
+
 def _cast(op: Operator) -> Tensor:
     if (target := op.options.integer(1)) == _BOOL:
         return _compare("NotEqual", op, op[0], constant(np.zeros((), op[0].info.data_type.dtype)))
@@ -111,6 +123,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "Eltwise": _eltwise,
     "ReLU": _relu,
     "ReLU6": lambda op: op.activation(op[0], _Function.BoundedReLu, op.options.real(1, 6), op.options.real(0)),
+    "Select": _select,
     "Sigmoid": _UNARY["SIGMOID"],
     "TanH": _UNARY["TANH"],
 }

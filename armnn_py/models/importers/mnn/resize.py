@@ -7,10 +7,11 @@ from armnn_py.core.data_types import Array, Shape
 from armnn_py.layers.resize import samplings
 from armnn_py.models.graph import Tensor, constant
 from armnn_py.models.importers.lowering import known_values
-from armnn_py.models.importers.mnn.operator import Operator, Translation, check_count, refuse_if
+from armnn_py.models.importers.mnn.operator import Operator, Translation, refuse_if
 
 _NEAREST_BELOW, _BILINEAR, _CUBIC, _NEAREST = range(1, 5)
 _BY_FLAGS, _CORNERS, _HALF_PIXEL, _TORCH_HALF_PIXEL, _ASYMMETRIC, _TF_HALF_PIXEL = range(6)
+_LARGEST_EXTENT = 2**18  # beyond it, float32 blurs the modes' coordinates together
 
 
 def _scaled(extents: Shape, factors: Array) -> Shape:
@@ -20,7 +21,6 @@ def _scaled(extents: Shape, factors: Array) -> Shape:
 
 def _coordinates(extent: int, count: int, mode: int, factor: np.float32 | None) -> Array:
     """In float32, as MNN's are: the rounding decides which neighbour is the nearest."""
-    check_count(count)
     half, places = np.float32(0.5), np.arange(count, dtype="f4")
     if mode == _CORNERS:
         return places * (np.float32(extent - 1) / np.float32(max(count - 1, 1)))
@@ -34,14 +34,14 @@ def _samples_at(descriptor: ann.ResizeDescriptor, shape: Shape, wanted: list[Arr
     for sampling, places in zip(samplings(descriptor, shape), wanted, strict=True):
         divide = np.true_divide if descriptor.method is ann.ResizeMethod.Bilinear else np.floor_divide
         ours = np.clip(divide(*sampling.coordinates()), 0, sampling.extent - 1)
-        if np.abs(ours - places).max() > min(1e-6 * sampling.extent, 0.5):  # a few roundings of float32
+        if np.abs(ours - places).max() > min(1e-6 * sampling.extent, 0.25):  # a few roundings of float32
             return False
     return True
 
 
 def _resample(op: Operator, size: Shape, method: int, mode: int, factors: Array | None = None) -> Tensor:
     x = op[0]
-    refuse_if(min(size) < 1, f"the size {list(size)}")
+    refuse_if(min(size) < 1 or max(size) > _LARGEST_EXTENT, f"the size {list(size)}")
     places = []
     for axis, extent in enumerate(x.shape[2:]):
         found = _coordinates(extent, size[axis], mode, None if factors is None else factors[axis])

@@ -7,7 +7,7 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.models.graph import Tensor
-from armnn_py.models.importers.lowering import Lowering, from_front, known_values
+from armnn_py.models.importers.lowering import Lowering, from_front
 from armnn_py.models.importers.mnn.operator import (
     Format,
     Operator,
@@ -106,12 +106,6 @@ def _range(op: Operator) -> Value:
     return folded(np.arange(start, limit, step).astype(op[0].info.data_type.dtype), op.inputs[0].format)
 
 
-def _select(op: Operator) -> Value:
-    condition, *choices = arrays = [known_values(each, "inputs") for each in op.operands]
-    check_count(prod(np.broadcast_shapes(*(each.shape for each in arrays))))
-    return folded(np.where(condition != 0, *choices), op.inputs[1].format)
-
-
 def _fill(op: Operator) -> Value:
     shape, value = op.numbers(0, "shape"), op.aside("Reshape").reshape(op[1], ())
     return Value(op.layer(ann.BroadcastToDescriptor(broadcast_to_shape=shape), value), op.inputs[1].format)
@@ -127,7 +121,6 @@ TRANSLATIONS: dict[str, Translation] = {
     "Range": _range,
     "Rank": lambda op: folded(np.array(len(op[0].shape), "i4"), op.default_format),
     "Reshape": _reshape,
-    "Select": _select,
     "Shape": _shape,
     "Size": lambda op: folded(np.array(op[0].info.num_elements, "i4"), op.default_format),
     "Squeeze": _squeeze,

@@ -131,8 +131,9 @@ def _convolution_3d(op: Operator) -> Tensor:
 def _im2col(op: Operator) -> Tensor:
     """A row for each channel and tap, and a column for each position. The converter's 3-D convolutions use it."""
     common = _Common(op.options.table(0))
-    margins = ((0, 0), (0, 0), *zip(*common.pads(op.image(4).shape), strict=True))
-    x = op.extra(ann.PadDescriptor(pad_list=margins), op[0]) if np.any(margins) else op[0]
+    refuse_if(common.pad_mode == _SAME, "SAME padding")
+    x, margins = op.image(4), ((0, 0), (0, 0), *zip(common.before, common.after, strict=True))
+    x = op.extra(ann.PadDescriptor(pad_list=margins), x) if np.any(margins) else x
     batch, channels, height, width = x.shape
     axes = list(zip((height, width), common.window, common.strides, common.dilations, strict=True))
     starts = [range(0, extent - (size - 1) * spread, stride) for extent, size, stride, spread in axes]
