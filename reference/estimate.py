@@ -69,14 +69,14 @@ class Estimate:
 
     @cached_property
     def _carried(self) -> Array:
-        return np.broadcast_to(np.nan_to_num(self._find_carried(), nan=np.inf, posinf=np.inf), self.value.shape)
+        return np.fmin(self._find_carried(), np.inf, out=np.empty(self.value.shape))  # NaN becomes infinite
 
     def _rounded_in(self, form: FloatFormat) -> Array:
         if not self._rounds:
             return self._carried
         size = self.size + self._carried
-        exact = (self._carried == 0) & (size % form.ulp(size) == 0)
-        rounding = form.ulp(size) / 2
+        ulp = form.ulp(size)
+        exact, rounding = (self._carried == 0) & _is_whole(size / ulp), ulp / 2
         if self.conventions.flush_subnormals:
             tiny = (size > 0) & (self.size - self._carried < form.smallest_normal)
             exact, rounding = exact & ~tiny, np.where(tiny, form.smallest_normal, rounding)
@@ -160,7 +160,7 @@ class Estimate:
             size = np.where(np.isfinite(quotient), np.abs(quotient), 0.0)
             spread = self.error + size * divisor.error
             error = np.where(spread > 0, spread / (np.abs(divisor.value) - divisor.error), 0.0)
-            exact = (spread == 0) & is_power_of_two(divisor.size) & (size % self.format.ulp(size) == 0)
+            exact = (spread == 0) & is_power_of_two(divisor.size) & _is_whole(size / self.format.ulp(size))
             exact &= (size >= self.format.smallest_normal) & (1 / divisor.size >= self.format.smallest_normal)
             error += np.where(exact | (size + error == 0), 0.0, sums.DIVIDE_ULPS * self.format.ulp(size + error))
             unknown = _may_be_zero(divisor) | ((divisor.value == 0) & _may_be_zero(self))
@@ -233,6 +233,10 @@ class Estimate:
         fraction, exponent = np.frexp(self.size[self.size > 0])
         digits = np.ldexp(fraction, 53).astype(np.int64)
         return float(np.ldexp(digits & -digits, exponent - 53).min(initial=2.0**500))
+
+
+def _is_whole(real: Array) -> Array:
+    return np.asarray(real - np.rint(real) == 0)  # several times quicker than `%`, and false for infinity
 
 
 def _may_be_zero(number: Estimate) -> Array:

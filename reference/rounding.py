@@ -57,6 +57,8 @@ def round_half_away(real: Array) -> Array:
 @np.errstate(all="ignore")
 def to_float(real: Array, data_type: DataType) -> Array:
     """Round float64 once, to nearest with ties to even. What is too large becomes infinite."""
+    if data_type is DataType.Float32:  # one IEEE instruction, with no library in between
+        return np.asarray(real).astype(np.float32)
     target = FORMATS[data_type]
     ulp = target.ulp(real)
     rounded = np.rint(real / ulp) * ulp
