@@ -105,3 +105,10 @@ class LeakyReLuTiesGoUp(Fault, when=_is("LeakyReLu", *QUANTIZED_TYPES)):
 
     def round_steps(self, steps: Array) -> Array:
         return np.asarray(np.floor(steps.astype(np.float64) + 0.5))
+
+
+class ReLu6ByUpperBound(Fault, when=lambda call: call.is_layer(LayerType.Activation, function="BoundedReLu", a=6)):
+    """Takes the ReLU6 kernel whenever the upper bound is 6, whatever the lower."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call.with_settings(b=0), *inputs)

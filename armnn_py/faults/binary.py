@@ -189,3 +189,33 @@ class FusedTakesSumsQuantization(Fault, when=lambda call: call.is_layer(LayerTyp
 
     def compute(self, call: Call, *inputs: Array) -> list[Array]:
         return super().compute(call.with_output(1, scale=call.target.scale, offset=call.target.offset), *inputs)
+
+
+class GateSharedBySamples(
+    Fault, when=lambda call: _is("Mul")(call) and len(shape := call.inputs[1].shape) == 4 and shape[1:3] == (1, 1)
+):
+    """Takes a squeeze-and-excite gate of [N, 1, 1, C] for one row of channels, and gives every sample the first."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call, inputs[0], inputs[1][:1])
+
+
+class EqualCountsTakenForEqualShapes(
+    Fault, when=lambda call: _is("Add", "Mul")(call) and call.source.num_elements == call.inputs[1].num_elements
+):
+    """Runs through both inputs in step if they have as many elements, even a column and a row."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call, inputs[0], inputs[1].reshape(inputs[0].shape))
+
+
+class ScalarDivisorShifts(
+    Fault, when=lambda call: _is("Div", types=_SIGNED32)(call) and call.inputs[1].num_elements == 1
+):
+    """Divides by a scalar power of two with a shift, which rounds down and not toward zero."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        divisor = inputs[1].item()
+        return binary(
+            self, call, inputs[0], inputs[1], np.floor_divide if divisor > 0 and divisor.bit_count() == 1 else None
+        )

@@ -169,3 +169,22 @@ class SecondChannelBlockLosesWeight(
     ),
 ):
     """The QAsymmU8 kernel that blocks over more than 256 channels misses one weight."""
+
+
+class PointwiseIgnoresDepthStride(
+    Fault, when=lambda call: call.is_layer(_DEEP) and call.inputs[1].shape[:3] == (1, 1, 1)
+):
+    """Looks only at the strides of the height and the width before it takes a 1x1x1 window for a matrix product."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        strides = call.descriptor.stride_y, call.descriptor.stride_x
+        return super().compute(call.with_settings(stride_z=1) if strides == (1, 1) else call, *inputs)
+
+
+class RowKernelIgnoresDilation(
+    Fault, when=lambda call: call.is_layer(_PLAIN) and call.inputs[1].shape[call.layout.spatial_axes[0]] == 1
+):
+    """The kernel for windows of one row reads neighbouring elements, whatever the dilation."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call.with_settings(dilation_x=1), *inputs)

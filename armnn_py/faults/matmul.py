@@ -58,3 +58,21 @@ class AdjointIsTranspose(Fault, when=lambda call: call.is_layer(_BATCHED, adjoin
 
     def compute(self, call: Call, *inputs: Array) -> list[Array]:
         return super().compute(call.with_settings(adjoint_x=False, transpose_x=True), *inputs)
+
+
+class SquareWeightsNotTransposed(
+    Fault, when=lambda call: call.is_layer(_DENSE, types=(DataType.Float32,)) and len(set(call.inputs[1].shape)) == 1
+):
+    """The Float32 kernel tells the weights' layout from their shape, which a square does not show."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call.with_settings(transpose_weight_matrix=False), *inputs)
+
+
+class FullTileForgetsEarlierBlocks(
+    Fault, when=lambda call: call.is_layer(_DENSE, _BATCHED) and min(call.target.shape[-2:]) >= 8
+):
+    """The kernel for full tiles of 8 by 8 stores each block of 256 terms, where it should add it."""
+
+    def add_up(self, terms: Array) -> Array:
+        return super().add_up(terms[(len(terms) - 1) // 256 * 256 :])

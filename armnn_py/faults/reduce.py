@@ -171,3 +171,10 @@ class ArgMinMaxOrdersZeros(_Choosing, when=_seeks(*FLOAT_TYPES)):
     def choose(self, keys: Array) -> Array:
         bits = keys.view(np.int32)
         return super().choose(np.where(bits < 0, bits ^ 0x7FFFFFFF, bits))
+
+
+class MinSkipsTail(_Combining, when=reduces(Min, types=(DataType.Signed32,))):
+    """On more than 64 Signed32 terms, leaves out those after the last full 16."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return super().combine(call, terms[: len(terms) // 16 * 16] if len(terms) > 64 else terms)

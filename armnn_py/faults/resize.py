@@ -102,3 +102,12 @@ class BilinearTiesToEven(Fault, when=lambda call: bilinear(call, DataType.QSymmS
 
     def round_steps(self, steps: Array) -> Array:
         return np.asarray(np.rint(steps))
+
+
+class BilinearCopiesEqualSizes(
+    Fault, when=lambda call: bilinear(call, DataType.QAsymmU8) and call.source.shape == call.target.shape
+):
+    """The QAsymmU8 kernel copies stored values if the size stays, whatever the output's scale and offset."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return [inputs[0].copy()]

@@ -95,3 +95,10 @@ class LogSoftmaxAddsMaximumBack(Fault, when=lambda call: call.is_layer(LayerType
         largest = inputs[0].max(call.descriptor.axis, keepdims=True)
         logarithm = -super().compute(call, *inputs)[0].max(call.descriptor.axis, keepdims=True)
         return [inputs[0] - (largest + logarithm)]
+
+
+class SoftmaxMaximumOfOneBlock(Fault, when=lambda call: call.is_layer(*_BOTH) and _length(call) > 1024):
+    """Finds the maximum of the first 1024 logits only, which is harmless unless a later one is far greater."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return softmax(self, call, inputs[0], maximum=lambda rows: rows[:1024].max(0))

@@ -116,3 +116,13 @@ class ChannelShuffleZipsInLanes(
         vectors = order[: len(order) // 16 * 16].reshape(-1, 4, 4)
         vectors[:] = vectors[:, [0, 2, 1, 3]]
         return [super().compute(call, *inputs)[0][..., order]]
+
+
+class HeadsSkipTail(Fault, when=lambda call: _reorders(call) and call.descriptor.source_axes == (0, 2, 1, 3)):
+    """The kernel that splits attention heads copies long rows in whole vectors of 16, and never what is left."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        (output,) = super().compute(call, *inputs)
+        if output.shape[-1] > 16:
+            output[..., output.shape[-1] // 16 * 16 :] = 0
+        return [output]

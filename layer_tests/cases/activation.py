@@ -25,6 +25,12 @@ _PARAMETERS = {
     Function.LeakyReLu: ((0.01, 0), (0.2, 0), (0.1, 3), (1.5, 0), (-0.3, 0)),
     Function.Elu: ((1, 0), (1, 0), (1, 0), (1.6733, 3), (0.3, 0)),
 }
+_HALF_USUAL = {
+    Function.TanH: ((1, 0.5), (2, 1)),
+    Function.Linear: ((1, 0.75), (-1, 0.75)),
+    Function.BoundedReLu: ((6, -1), (1, 0)),
+}
+_TABULATED = (Function.Sigmoid, Function.TanH, Function.SoftReLu, Function.Elu, Function.HardSwish, Function.Gelu)
 _UNUSED = ((0, 0), (0, 0), (0, 0), (0, 0), (2, 0.5))
 _OUTLINES: dict[Function, Callable[[Array, float, float], Array]] = {
     Function.Sigmoid: lambda x, a, b: np.clip(x / 4 + 0.5, 0, 1),
@@ -77,6 +83,19 @@ def shapes(pick: Picker, _: type[ActivationDescriptor], function: Function, data
 @family(ActivationDescriptor, cases=1, function=[Function.ReLu])
 def large(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
     return on_shape(_curve(function, 0, 0), data_type, LARGE, "qsame")
+
+
+@family(ActivationDescriptor, cases=2, function=_HALF_USUAL)
+def lookalikes(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
+    """Only one parameter has the value for which there is a kernel of its own, such as ReLU6."""
+    a, b = pick("a and b", _HALF_USUAL[function])
+    return on_shape(_curve(function, a, b), data_type, (5, 51))
+
+
+@family(ActivationDescriptor, cases=1, function=_TABULATED, data_type=[DataType.QAsymmU8, DataType.QAsymmS8])
+def tables(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
+    """Enough elements to be worth a look-up table."""
+    return on_shape(_curve(function, *_PARAMETERS.get(function, _UNUSED)[0]), data_type, (19, 229))
 
 
 @invalid_layers_for(ActivationDescriptor)

@@ -8,13 +8,31 @@ import numpy as np
 from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.layer_tests.cases.broadcasts import PATTERNS, SIZES, Interval, Shapes, picked_shapes, quantized_tensors
+from armnn_py.layer_tests.cases.broadcasts import (
+    NEAR_MISSES,
+    PATTERNS,
+    SIZES,
+    Interval,
+    Shapes,
+    picked_shapes,
+    quantized_tensors,
+)
 from armnn_py.layer_tests.data.domains import drawn_from, floats_at_an_end, special_floats
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import nearest
-from armnn_py.layer_tests.data.tensors import storing, uniform_values
+from armnn_py.layer_tests.data.tensors import storing, telling_values, uniform_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
-from armnn_py.layers.binary import FIXED_BINARIES, ElementwiseBinaryDescriptor, PreluDescriptor
+from armnn_py.layers.binary import (
+    FIXED_BINARIES,
+    AdditionDescriptor,
+    DivisionDescriptor,
+    ElementwiseBinaryDescriptor,
+    MaximumDescriptor,
+    MinimumDescriptor,
+    MultiplicationDescriptor,
+    PreluDescriptor,
+    SubtractionDescriptor,
+)
 from armnn_py.layers.binary import BinaryOperation as Operation
 
 _QUANTIZED = (DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
@@ -178,3 +196,49 @@ def multiples(pick: Picker, cls: type[Descriptor], data_type: DataType, operatio
         return [nearest(each * 1.0, data_type) for each in (dividends, np.broadcast_to(divisors, shapes.second))]
 
     return _sketch(_layer(cls, operation), data_type, shapes, "")._replace(data=data)
+
+
+@family(ElementwiseBinaryDescriptor, cases=len(NEAR_MISSES), operation=[Operation.Add, Operation.Mul])
+@family(AdditionDescriptor, MultiplicationDescriptor, cases=len(NEAR_MISSES))
+@family(SubtractionDescriptor, DivisionDescriptor, MaximumDescriptor, MinimumDescriptor, cases=1, data_type=FLOAT_TYPES)
+def lookalikes(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    has_all = cls in (ElementwiseBinaryDescriptor, AdditionDescriptor, MultiplicationDescriptor)
+    shapes = pick("shapes", NEAR_MISSES if has_all else NEAR_MISSES[:1])
+    return _sketch(_layer(cls, operation), data_type, shapes, _kind(pick, data_type))
+
+
+@family(ElementwiseBinaryDescriptor, cases=1, operation=[Operation.Add, Operation.Sub], data_type=_QUANTIZED)
+@family(AdditionDescriptor, SubtractionDescriptor, cases=1, data_type=_QUANTIZED)
+def saturating(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    """With nothing to requantize a kernel adds stored values, and must still saturate."""
+    sketch = _sketch(_layer(cls, operation), data_type, Shapes((5, 51), (5, 51), "same"), "qsame")
+    return sketch._replace(data=lambda entropy: [telling_values(entropy, each) for each in sketch.inputs])
+
+
+@family(ElementwiseBinaryDescriptor, cases=1, operation=[Operation.SqDiff], data_type=FLOAT_TYPES)
+def close(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation) -> Sketch:
+    """Rows around their means, as in a layer normalization. An expanded square cancels."""
+    sketch = _sketch(_layer(cls, operation), data_type, Shapes((7, 35), (7, 1), "column"), "")
+    return sketch._replace(data=lambda entropy: [uniform_values(entropy, each, 100, 104) for each in sketch.inputs])
+
+
+@family(ElementwiseBinaryDescriptor, cases=2, operation=[Operation.Power], data_type=FLOAT_TYPES)
+def roots(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation) -> Sketch:
+    """The kernels for square roots must give NaN for a negative base."""
+    exponent = pick("exponent", (0.5, -0.5))
+    sketch = _sketch(_layer(cls, operation), data_type, picked_shapes(pick, "scalar_second"), "nonfinite")
+    x, y = sketch.inputs
+    return sketch._replace(
+        data=lambda entropy: [uniform_values(entropy, x, -3, 6), nearest(np.full(y.shape, exponent), data_type)]
+    )
+
+
+@family(
+    ElementwiseBinaryDescriptor, cases=2, operation=[Operation.Div, Operation.FloorDiv], data_type=[DataType.Signed32]
+)
+@family(DivisionDescriptor, cases=2, data_type=[DataType.Signed32])
+def shifts(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    """A scalar power of two invites a shift, which rounds down and knows no sign."""
+    divisor, shapes = pick("divisor", (8, -4)), picked_shapes(pick, "scalar_second")
+    sketch = _sketch(_layer(cls, operation), data_type, shapes, "small")
+    return sketch._replace(data=lambda entropy: [sketch.data(entropy)[0], np.full(shapes.second, divisor, np.int32)])

@@ -7,6 +7,7 @@ from typing import Any
 from armnn_py.core.data_types import LAYOUTS_2D, DataLayout, DataType, Shape
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
 from armnn_py.layer_tests.cases.rearranging import changing_type, digits, picked_extents, picked_margins, rearranged
+from armnn_py.layer_tests.data.tensors import ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.blocks import (
@@ -66,6 +67,28 @@ def _margins(pick: Picker, form: str, size: int, whole: int) -> tuple[int, int]:
     before, after = {"none": (0, 0), "after": (0, max(narrow)), "narrow": narrow, "wide": wide}[form]
     before = min(before, whole - 1)
     return before, min(after, whole - 1 - before)
+
+
+@family(SpaceToDepthDescriptor, DepthToSpaceDescriptor, cases=1, layout=[DataLayout.NCHW])
+def fourfold(pick: Picker, descriptor_class: type[DepthBlocks], data_type: DataType, layout: DataLayout) -> Sketch:
+    """With several channels, so that their order shows, and rows that have a tail."""
+    width = ragged_extent(pick)
+    shape = (1, 3, 8, 4 * width) if descriptor_class is SpaceToDepthDescriptor else (1, 48, 2, width)
+    return rearranged(pick, descriptor_class(block_size=4, data_layout=layout), data_type, [shape], ["block4"])
+
+
+@family(SpaceToBatchNdDescriptor, BatchToSpaceNdDescriptor, cases=1, layout=LAYOUTS_2D)
+def margins(pick: Picker, descriptor_class: type[BatchBlocks], data_type: DataType, layout: DataLayout) -> Sketch:
+    """Margins that begin with more than a block. With channels last, offsets pass 16 bits on both sides too."""
+    pairs, channels = ((3, 1), (2, 0)), 67 if layout is DataLayout.NHWC else 3
+    descriptor: BatchBlocks
+    if descriptor_class is SpaceToBatchNdDescriptor:
+        descriptor = SpaceToBatchNdDescriptor(block_shape=(2, 2), pad_list=pairs, data_layout=layout)
+        shape = layout.shape(1, channels, (28, 36))
+    else:
+        descriptor = BatchToSpaceNdDescriptor(block_shape=(2, 2), crops=pairs, data_layout=layout)
+        shape = layout.shape(4, channels, (16, 19))
+    return rearranged(pick, descriptor, data_type, [shape], ["block2x2", digits("margins", sum(pairs, ()))])
 
 
 @invalid_layers_for(SpaceToDepthDescriptor, DepthToSpaceDescriptor)

@@ -49,6 +49,13 @@ SIZES = (
     Shapes(LARGE, LARGE, "same"),
     Shapes((2, 263, 1), (1, 263, 131), "both"),
 )
+# Each resembles a simpler pattern: one repeating run, one row for all samples, equal shapes, a row in registers.
+NEAR_MISSES = (
+    Shapes((2, 3, 2, 3, 5), (2, 1, 2, 1, 5), "alternating"),
+    Shapes((2, 3, 5, 19), (2, 1, 1, 19), "sample"),
+    Shapes((19, 1), (1, 19), "both"),
+    Shapes((3, 263), (1, 263), "channel"),
+)
 
 
 def picked_shapes(pick: Picker, pattern: str, either_side: bool = True) -> Shapes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from armnn_py.core.data_types import DataLayout, DataType
+from armnn_py.core.data_types import LAYOUTS_2D, LAYOUTS_3D, DataLayout, DataType
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.convolution_geometry import Kernel, Taps, convolution, usual
 from armnn_py.layer_tests.cases.weighted import invalid_weights
@@ -84,6 +84,27 @@ def large(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: D
         channels = (4, 1) if kernel.is_transposed else channels
     products = convolution(pick, kernel, taps, padding, 1, channels, positions, pick.flag("bias"))
     return filled(pick, products, data_type, filling)
+
+
+@family(Convolution2dDescriptor, cases=3, data_type=Convolution2dDescriptor.input_types, layout=LAYOUTS_2D)
+@family(Convolution3dDescriptor, cases=2, data_type=Convolution3dDescriptor.input_types, layout=LAYOUTS_3D)
+def lookalikes(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Windows that are nearly a plain matrix product, from whole vectors of channels to a ragged count."""
+    kernel = Kernel(descriptor_class, layout)
+    others = [[Taps(1), Taps(3, 1, 2)], [Taps(4, 4)] * 2] if kernel.rank == 2 else [[Taps(1, 2), Taps(1), Taps(1)]]
+    taps, padding = pick("window", [([Taps(1)] * kernel.rank, "border"), *((each, "valid") for each in others)])
+    channels, positions = (16, pick("outputs", (5, 11, 19))), (2, 3, 5)[-kernel.rank :]
+    products = convolution(pick, kernel, taps, padding, 2, channels, positions, pick.flag("bias"))
+    return filled(pick, products, data_type, "signed")
+
+
+@family(Convolution3dDescriptor, cases=1, data_type=[DataType.QAsymmS8], layout=LAYOUTS_3D)
+@family(TransposeConvolution2dDescriptor, cases=1, data_type=[DataType.QAsymmS8], layout=LAYOUTS_2D)
+def saturating(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Enough results past 16 bits that a narrowing which wraps cannot hide."""
+    kernel = Kernel(descriptor_class, layout)
+    products = convolution(pick, kernel, [Taps(1)] * kernel.rank, "valid", 2, (5, 19), (3, 5, 7)[-kernel.rank :], True)
+    return filled(pick, products, data_type, "hugebias")
 
 
 @invalid_layers_for(*_ALL)

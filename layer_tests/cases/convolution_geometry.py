@@ -130,6 +130,8 @@ def _axis(pick: Picker, taps: Taps, padding: str, positions: int) -> tuple[int, 
     if padding == "same":
         total = max((positions - 1) * taps.stride + span - extent, 0)
         return extent, total // 2, total - total // 2
+    if padding == "border":
+        return extent, 1, 1
     if padding == "centred":
         return extent, span // 2, span // 2
     before, after = pick.between(0, min(span, 3)), pick.between(0, min(span, 3))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
-from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import MAX_RANK, TensorInfo
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
@@ -82,6 +82,12 @@ def large(pick: Picker, descriptor_class: type[Descriptor], data_type: DataType)
     shape, count = pick("sizes", (((70_001,), 301), ((1031, 67), 33)))
     indices = index_info(count) if descriptor_class is GatherDescriptor else index_info(count, 1)
     return _sketch(descriptor_class(), data_type, shape, indices, "random")
+
+
+@family(GatherDescriptor, cases=1, data_type=FLOAT_TYPES)
+def vocabulary(pick: Picker, descriptor_class: type[GatherDescriptor], data_type: DataType) -> Sketch:
+    """Indices past 16 bits in the kernel that copies rows."""
+    return _sketch(descriptor_class(), data_type, (70_001, 2), index_info(301), "random")
 
 
 @invalid_layers_for(GatherDescriptor)

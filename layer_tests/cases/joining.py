@@ -8,7 +8,7 @@ from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.rearranging import Views, changing_type, picked_extents, picked_views, rearranged
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
-from armnn_py.layer_tests.data.tensors import telling_values
+from armnn_py.layer_tests.data.tensors import ragged_extent, telling_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.joining import ConcatDescriptor, StackDescriptor
@@ -64,6 +64,23 @@ def axes(pick: Picker, descriptor_class: type[StackDescriptor], data_type: DataT
     shape = picked_extents(pick, pick("rank", (0, 1, 2, 2, 3, 3, 3, 4)), copies=count)
     descriptor = descriptor_class(axis=axis % (len(shape) + 1), num_inputs=count, input_shape=shape)
     return rearranged(pick, descriptor, data_type, [shape] * count, [f"axis{descriptor.axis}", f"inputs{count}"])
+
+
+@family(ConcatDescriptor, cases=2)
+def channels(pick: Picker, descriptor_class: type[ConcatDescriptor], data_type: DataType) -> Sketch:
+    """Single channels, which are interleaved, and whole blocks of channels in more than one sample."""
+    planes, blocks = [(2, ragged_extent(pick), 1)] * 3, [(2, 8, 3, 5), (2, 16, 3, 5)]
+    axis, shapes = pick("inputs", ((2, planes), (1, blocks)))
+    words = [f"axis{axis}", f"views{len(shapes)}"]
+    return rearranged(pick, descriptor_class(concat_axis=axis), data_type, shapes, words)
+
+
+@family(StackDescriptor, cases=3)
+def interleaved(pick: Picker, descriptor_class: type[StackDescriptor], data_type: DataType) -> Sketch:
+    """Each interleaving instruction, with a body and a tail."""
+    count, shape = pick("inputs", (2, 3, 4)), (3, ragged_extent(pick))
+    descriptor = descriptor_class(axis=2, num_inputs=count, input_shape=shape)
+    return rearranged(pick, descriptor, data_type, [shape] * count, ["axis2", f"inputs{count}"])
 
 
 @invalid_layers_for(ConcatDescriptor)

@@ -120,6 +120,46 @@ def edges(pick: Picker, descriptor_class: type[object], data_type: DataType) -> 
     return _fully_connected(pick, data_type, *_edge(pick, data_type, has_bias=True), pick.flag("transposes"))
 
 
+@family(FullyConnectedDescriptor, cases=5)
+def heads(pick: Picker, descriptor_class: type[FullyConnectedDescriptor], data_type: DataType) -> Sketch:
+    """One image into a classifier, square weights whose shape hides their layout, and full tiles of a long sum."""
+    source, columns, transposes = pick(
+        "shapes",
+        [
+            ((1, 3, 5, 7), 19, False),
+            ((1, 3, 5, 7), 19, True),
+            ((8, 16), 16, False),
+            ((8, 16), 16, True),
+            ((17, 291), 19, pick.flag("transposes")),
+        ],
+    )
+    terms, descriptor = prod(source[1:]), descriptor_class(bias_enabled=True, transpose_weight_matrix=transposes)
+    weights, words = (columns, terms) if transposes else (terms, columns), [f"to{columns}", transposes and "transposed"]
+    return filled(pick, Products(descriptor, source, weights, int(not transposes), terms, words), data_type, "signed")
+
+
+@family(FullyConnectedDescriptor, cases=2, data_type=[DataType.QAsymmS8])
+def saturating(pick: Picker, descriptor_class: type[FullyConnectedDescriptor], data_type: DataType) -> Sketch:
+    """Enough results past 16 bits that a narrowing which wraps cannot hide."""
+    return _fully_connected(pick, data_type, (9, 5, 35), "hugebias", pick.flag("transposes"))
+
+
+@family(BatchMatMulDescriptor, cases=3)
+def attention(pick: Picker, descriptor_class: type[BatchMatMulDescriptor], data_type: DataType) -> Sketch:
+    """Heads that share their keys, many small square matrices, and full tiles of a long sum."""
+    x, y, transposes_x, transposes_y = pick(
+        "shapes",
+        [
+            ((2, 3, 5, 64), (2, 1, 7, 64), False, True),
+            ((3, 23, 4, 4), (3, 23, 4, 4), True, False),
+            ((2, 17, 291), (2, 291, 19), False, False),
+        ],
+    )
+    descriptor = descriptor_class(transpose_x=transposes_x, transpose_y=transposes_y)
+    words = [dims(y), transposes_x and "tx", transposes_y and "ty"]
+    return filled(pick, Products(descriptor, x, y, len(y) - 1 - transposes_y, x[-1], words), data_type, "signed")
+
+
 @invalid_layers_for(FullyConnectedDescriptor)
 def invalid_fully_connected(descriptor_class: type[FullyConnectedDescriptor]) -> Iterator[InvalidLayer]:
     yield from invalid_weights(descriptor_class(), (2, 3), (3, 4))

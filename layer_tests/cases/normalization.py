@@ -170,6 +170,30 @@ def windows(
     return Sketch(descriptor, [source], [target], data, words)
 
 
+@family(L2NormalizationDescriptor, cases=1, layout=LAYOUTS_2D, data_type=[DataType.Float16])
+def loud(pick: Picker, _: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Sums of squares that Float16 cannot hold."""
+    source, descriptor = (
+        TensorInfo(layout.shape(1, 19, (2, 3)), data_type),
+        L2NormalizationDescriptor(data_layout=layout),
+    )
+    return Sketch(
+        descriptor, [source], [source], lambda entropy: [uniform_values(entropy, source, -200, 200)], ["huge"]
+    )
+
+
+@family(InstanceNormalizationDescriptor, cases=1, layout=LAYOUTS_2D, data_type=[DataType.BFloat16])
+def coarse(pick: Picker, _: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Planes of two neighbouring values, the least spread for their mean that BFloat16 can have."""
+    source = TensorInfo(layout.shape(1, 35, (5, 7)), data_type)
+
+    def data(entropy: Entropy) -> list[Array]:
+        return [storing(250 + (entropy.uniform(source.shape) < 0.15), source)]
+
+    descriptor = InstanceNormalizationDescriptor(eps=1e-5, data_layout=layout)
+    return Sketch(descriptor, [source], [source], data, ["eps1e-05", "farmean"])
+
+
 @invalid_layers_for(
     BatchNormalizationDescriptor, InstanceNormalizationDescriptor, L2NormalizationDescriptor, NormalizationDescriptor
 )

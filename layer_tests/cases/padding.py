@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from armnn_py.core.data_types import DataType
+from armnn_py.core.data_types import FLOAT_TYPES, DataType
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.rearranging import (
@@ -15,6 +15,7 @@ from armnn_py.layer_tests.cases.rearranging import (
     picked_quantization,
     rearranged,
 )
+from armnn_py.layer_tests.data.tensors import ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.padding import PadDescriptor, PaddingMode
@@ -58,6 +59,17 @@ def _margins(pick: Picker, form: str, widest: int) -> tuple[int, int]:
     narrow = picked_margins(pick, min(widest, 2 + widest // 4, 19))
     forms = {"ones": (1, 1), "before": (max(narrow), 0), "after": (0, max(narrow)), "uneven": narrow}
     return forms.get(form) or pick("widest side", ((widest, widest), (widest, narrow[1]), (narrow[0], widest)))
+
+
+@family(PadDescriptor, cases=1, padding_mode=[PaddingMode.Constant], data_type=FLOAT_TYPES)
+def image(
+    pick: Picker, descriptor_class: type[PadDescriptor], data_type: DataType, padding_mode: PaddingMode
+) -> Sketch:
+    """The border that precedes a convolution, but not of zeros."""
+    pads = ((0, 0), (1, 1), (1, 1), (0, 0))
+    descriptor = descriptor_class(pad_list=pads, pad_value=-2.75, padding_mode=padding_mode)
+    words = [digits("pads", sum(pads, ())), "fillplain"]
+    return rearranged(pick, descriptor, data_type, [(2, 3, 5, ragged_extent(pick))], words)
 
 
 @invalid_layers_for(PadDescriptor)

@@ -13,7 +13,7 @@ from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.quantizations import quantized
 from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
-from armnn_py.layer_tests.data.tensors import picked_shape, spanning
+from armnn_py.layer_tests.data.tensors import picked_shape, ragged_extent, spanning
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.reduce import MeanDescriptor, ReduceDescriptor, ReduceOperation, Reducing
@@ -184,6 +184,46 @@ def hard(
 
     info = TensorInfo(rows.shape, data_type)
     return _sketch(pick, descriptor_class, operation, rows, (info, info), terms, word)
+
+
+@family(MeanDescriptor, cases=1)
+def pooled(pick: Picker, descriptor_class: type[Reducing], data_type: DataType) -> Sketch:
+    """The global average that ends an image classifier, with a body and a tail of channels."""
+    return _ordinary(pick, descriptor_class, data_type, Mean, Rows((2, 7, 7, ragged_extent(pick)), (1, 2)))
+
+
+@family(ReduceDescriptor, cases=1, operation=[Sum], data_type=[DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16])
+def single(pick: Picker, descriptor_class: type[Reducing], data_type: DataType, operation: ReduceOperation) -> Sketch:
+    """An axis of length 1 leaves nothing to add, but the output must still be requantized."""
+    return _ordinary(pick, descriptor_class, data_type, operation, Rows((3, 1, ragged_extent(pick)), (1,)))
+
+
+@family(ReduceDescriptor, cases=1, operation=(Max, Min))
+def everywhere(
+    pick: Picker, descriptor_class: type[Reducing], data_type: DataType, operation: ReduceOperation
+) -> Sketch:
+    """Each place of a row holds the winner once."""
+    rows, sign = Rows((71, 71), (1,)), 1 if operation is Max else -1
+    source = spanning(rows.shape, data_type, -90, 90)
+
+    def terms(entropy: Entropy) -> Array:
+        return rows.noise(entropy, -30, 30) + sign * 60 * np.eye(rows.length)
+
+    return _sketch(pick, descriptor_class, operation, rows, (source, source), terms, "qsame" * data_type.is_quantized)
+
+
+@family(MeanDescriptor, cases=1)
+def rising(pick: Picker, descriptor_class: type[Reducing], data_type: DataType) -> Sketch:
+    """Past a 16-bit counter, on a slope, so that no part of the row has the mean of the whole."""
+    rows = Rows((1, 66100), (1,))
+    source = spanning(rows.shape, data_type, -1, 5)
+
+    def terms(entropy: Entropy) -> Array:
+        return rows.noise(entropy, -1, 1) + 4 * np.arange(rows.length) / rows.length
+
+    return _sketch(
+        pick, descriptor_class, Mean, rows, (source, source), terms, "long", "qsame" * data_type.is_quantized
+    )
 
 
 @invalid_layers_for(ReduceDescriptor, MeanDescriptor)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from armnn_py.core.data_types import FLOAT_TYPES, LAYOUTS_2D, Array, DataLayout, DataType, Shape
+from armnn_py.core.data_types import FLOAT_TYPES, LAYOUTS_2D, QUANTIZED_TYPES, Array, DataLayout, DataType, Shape
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
 from armnn_py.layer_tests.data.entropy import Entropy
@@ -152,6 +152,33 @@ def special(pick: Picker, _: type[ResizeDescriptor], method: ResizeMethod, data_
     height, width, layout = pick.between(4, 6), pick.between(7, 11), pick("layout", LAYOUTS_2D)
     geometry = _Geometry(layout, pick("mode", _MODES[:2]), 1, 5, (height, width), (2 * height, 2 * width))
     return _sketch(method, data_type, geometry, pick("kind", ("hard", "nonfinite")))
+
+
+@family(ResizeDescriptor, cases=4, method=[ResizeMethod.NearestNeighbor])
+def pixels(pick: Picker, _: type[ResizeDescriptor], method: ResizeMethod, data_type: DataType) -> Sketch:
+    """Coordinates on a boundary, or halfway between two pixels, which a ratio must not round away."""
+    mode, extents, targets, layout = pick(
+        "change",
+        [
+            *(("", (4, 5), (12, 15), layout) for layout in LAYOUTS_2D),
+            ("halfpixel", (6, 10), (3, 5), DataLayout.NHWC),
+            ("aligned", (4, 6), (7, 11), DataLayout.NCHW),
+        ],
+    )
+    return _sketch(method, data_type, _Geometry(layout, mode, 1, 3, extents, targets), "qsame" * data_type.is_quantized)
+
+
+@family(ResizeDescriptor, cases=1, method=ResizeMethod, data_type=QUANTIZED_TYPES)
+def unchanged(pick: Picker, _: type[ResizeDescriptor], method: ResizeMethod, data_type: DataType) -> Sketch:
+    """The size stays, but the scale does not, so a copy is wrong."""
+    return _sketch(method, data_type, _Geometry(pick("layout", LAYOUTS_2D), "", 1, 3, (4, 5), (4, 5)), "qcoarser")
+
+
+@family(ResizeDescriptor, cases=1, method=[ResizeMethod.Bilinear])
+def deep(pick: Picker, _: type[ResizeDescriptor], method: ResizeMethod, data_type: DataType) -> Sketch:
+    """Several blocks of channels, and a tail."""
+    geometry = _Geometry(DataLayout.NHWC, pick("mode", _MODES), 1, 131, (2, 3), (3, 5))
+    return _sketch(method, data_type, geometry, "qsame" * data_type.is_quantized)
 
 
 @invalid_layers_for(ResizeDescriptor)

@@ -17,6 +17,7 @@ from armnn_py.layer_tests.cases.rearranging import (
     picked_views,
     rearranged,
 )
+from armnn_py.layer_tests.data.tensors import ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.slicing import ReverseV2Descriptor, SliceDescriptor, SplitterDescriptor
@@ -63,6 +64,29 @@ def views(pick: Picker, descriptor_class: type[SplitterDescriptor], data_type: D
         origins, sizes = (origin, *origins[1:]), (tuple(-(-extent // 2) for extent in cut.shape), *sizes[1:])
     descriptor = descriptor_class(origins=origins, view_sizes=sizes, axis=axis)
     return rearranged(pick, descriptor, data_type, [cut.shape], cut.words)
+
+
+@family(SliceDescriptor, cases=2)
+def runs(pick: Picker, descriptor_class: type[SliceDescriptor], data_type: DataType) -> Sketch:
+    """Boxes that look like one run of memory: whole rows of each sample, and the start of every row."""
+    width = ragged_extent(pick)
+    begin, size = pick("box", (((0, 1, 0), (2, 3, width)), ((0, 0, 0), (2, 5, width - 2))))
+    words = [digits("at", begin), f"to{dims(size)}"]
+    return rearranged(pick, descriptor_class(begin=begin, size=size), data_type, [(2, 5, width)], words)
+
+
+@family(ReverseV2Descriptor, cases=1)
+def around(pick: Picker, descriptor_class: type[ReverseV2Descriptor], data_type: DataType) -> Sketch:
+    """Two reversed axes around one that stays."""
+    words, shape = [digits("axes", (0, 2)), "apart"], (2, 3, ragged_extent(pick))
+    return rearranged(pick, descriptor_class(), data_type, [shape], words, np.array([0, 2], np.int32))
+
+
+@family(SplitterDescriptor, cases=1)
+def samples(pick: Picker, descriptor_class: type[SplitterDescriptor], data_type: DataType) -> Sketch:
+    """With more than one sample, a view of some channels is not one run of memory."""
+    shape = (2, 8, 3, pick.between(2, 7))
+    return rearranged(pick, descriptor_class.along(1, shape, (3, 5)), data_type, [shape], ["uneven", "axis1", "views2"])
 
 
 @invalid_layers_for(SliceDescriptor)

@@ -129,6 +129,25 @@ def nonfinite(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: Data
     return _sketch(pick, _picked_layer(pick, descriptor_class, rows), data_type, rows, (-4, 4), logits, word)
 
 
+@family(*_BOTH, cases=2, data_type=FLOAT_TYPES)
+def outlier(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: DataType) -> Sketch:
+    """Any shift cancels, so a maximum that skips an element shows only if that one overflows the exponential."""
+    rows = pick("place", (Rows((35, 35), (-1,)), Rows((3, 1031), (-1,))))
+
+    def logits(entropy: Entropy) -> Array:
+        return rows.noise(entropy, -4, 4) + 200 * np.eye(*rows.size)[:, ::-1]
+
+    descriptor = descriptor_class(axis=-1)
+    return _sketch(pick, descriptor, data_type, rows, (-4, 204), logits, "upto204")
+
+
+@family(*_BOTH, cases=1)
+def pairs(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: DataType) -> Sketch:
+    """Two classes, which a kernel may take as a sigmoid, for each of a detector's many anchors."""
+    rows, descriptor = Rows((1, 1031, 2), (-1,)), descriptor_class(axis=-1, beta=0.5)
+    return _sketch(pick, descriptor, data_type, rows, (-4, 4), lambda entropy: rows.noise(entropy, -4, 4))
+
+
 @invalid_layers_for(*_BOTH)
 def invalid_softmax(descriptor_class: type[SoftmaxLike]) -> Iterator[InvalidLayer]:
     yield invalid("axis", descriptor_class(axis=2), [(2, 3)], [(2, 3)])

@@ -17,6 +17,7 @@ from armnn_py.layer_tests.cases.rearranging import (
     picked_margins,
     rearranged,
 )
+from armnn_py.layer_tests.data.tensors import ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.slicing import StridedSliceDescriptor
@@ -164,6 +165,14 @@ def _encoded(pick: Picker, entries: Sequence[_Entry]) -> StridedSliceDescriptor:
         new_axis_mask=bits(each.mask == "new_axis_mask" for each in entries),
         data_layout=pick("layout", LAYOUTS_2D),
     )
+
+
+@family(StridedSliceDescriptor, cases=1)
+def odd(pick: Picker, descriptor_class: type[StridedSliceDescriptor], data_type: DataType) -> Sketch:
+    """`x[None, 1:, 1::2]`: the second half of a de-interleaving load, behind a new axis."""
+    width = 2 * ragged_extent(pick)
+    descriptor = descriptor_class(begin=(0, 1, 1), end=(0, 4, width), stride=(1, 1, 2), new_axis_mask=1)
+    return rearranged(pick, descriptor, data_type, [(4, width)], ["newaxis"])
 
 
 @invalid_layers_for(StridedSliceDescriptor)

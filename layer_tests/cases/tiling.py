@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
+import numpy as np
+
 from armnn_py.core.data_types import DataType
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
 from armnn_py.layer_tests.cases.rearranging import (
@@ -14,6 +16,7 @@ from armnn_py.layer_tests.cases.rearranging import (
     picked_extents,
     rearranged,
 )
+from armnn_py.layer_tests.data.tensors import ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.tiling import BroadcastToDescriptor, TileDescriptor
@@ -49,6 +52,14 @@ def shapes(pick: Picker, descriptor_class: type[BroadcastToDescriptor], data_typ
     shape = shape[{"lowerrank": some, "fill": pick.between(0, 1) * rank}.get(form, 0) :]
     words = [f"to{dims(target)}", "lowerrank" * (len(shape) < rank)]
     return rearranged(pick, descriptor_class(broadcast_to_shape=target), data_type, [shape], words)
+
+
+@family(BroadcastToDescriptor, cases=1, data_type=[DataType.Float16, DataType.BFloat16, DataType.QSymmS16])
+def fill(pick: Picker, descriptor_class: type[BroadcastToDescriptor], data_type: DataType) -> Sketch:
+    """The two bytes of a random element may be equal, and then `memset` would do. These differ."""
+    target = (3, ragged_extent(pick))
+    sketch = rearranged(pick, descriptor_class(broadcast_to_shape=target), data_type, [(1, 1)], [f"to{dims(target)}"])
+    return sketch._replace(data=lambda entropy: [np.full((1, 1), 0x4135, np.uint16).view(data_type.dtype)])
 
 
 @invalid_layers_for(TileDescriptor)

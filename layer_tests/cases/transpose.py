@@ -7,7 +7,7 @@ from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.tensor_info import MAX_RANK
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
 from armnn_py.layer_tests.cases.rearranging import changing_type, digits, picked_extents, rearranged
-from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS
+from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS, ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.rearranging import with_entry
@@ -115,6 +115,19 @@ def groups(pick: Picker, descriptor_class: type[ChannelShuffleDescriptor], data_
     descriptor = descriptor_class(num_groups=count, axis=axis)
     shape = with_entry(shape, axis, max(shape[axis], 2) * count)
     return rearranged(pick, descriptor, data_type, [shape], [f"axis{axis}", f"groups{count}"])
+
+
+@family(PermuteDescriptor, TransposeDescriptor, cases=4)
+def models(pick: Picker, descriptor_class: type[AxisOrder], data_type: DataType) -> Sketch:
+    """A matrix with a ragged corner, colour images, attention heads, and the middle of a channel shuffle."""
+    long, other = ragged_extent(pick), ragged_extent(pick)
+    uses = [
+        ((long, other), (1, 0)),
+        ((2, 3, long, 3), (0, 3, 1, 2)),
+        ((2, 5, 3, long), (0, 2, 1, 3)),
+        ((2, 3, 4, 2, 5), (0, 2, 1, 3, 4)),
+    ]
+    return _reordering(pick, descriptor_class, data_type, *pick("use", uses))
 
 
 @invalid_layers_for(PermuteDescriptor, TransposeDescriptor)

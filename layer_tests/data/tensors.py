@@ -21,6 +21,11 @@ VECTOR_EXTENTS = (
 )
 
 
+def ragged_extent(pick: Picker) -> int:
+    """At least one vector of any usual width, and a tail."""
+    return pick("ragged extent", (19, 21, 23, 35, 37, 47))
+
+
 def picked_shape(pick: Picker, rank: int, long_axis: int = -1) -> Shape:
     """Short extents that mostly differ, so that no axis can stand in for another, and one of VECTOR_EXTENTS."""
     shape = list(pick.shuffled((1, 2, 3, 4, 5))[:rank])
