@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from armnn_py.core.data_types import QUANTIZED_TYPES, DataType
+from armnn_py.core.data_types import QUANTIZED_TYPES, DataType, Shape
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.rearranging import Views, changing_type, picked_extents, picked_views, rearranged
@@ -69,7 +69,8 @@ def axes(pick: Picker, descriptor_class: type[StackDescriptor], data_type: DataT
 @family(ConcatDescriptor, cases=2)
 def channels(pick: Picker, descriptor_class: type[ConcatDescriptor], data_type: DataType) -> Sketch:
     """Single channels, which are interleaved, and whole blocks of channels in more than one sample."""
-    planes, blocks = [(2, ragged_extent(pick), 1)] * 3, [(2, 8, 3, 5), (2, 16, 3, 5)]
+    planes: list[Shape] = [(2, ragged_extent(pick), 1)] * 3
+    blocks: list[Shape] = [(2, 8, 3, 5), (2, 16, 3, 5)]
     axis, shapes = pick("inputs", ((2, planes), (1, blocks)))
     words = [f"axis{axis}", f"views{len(shapes)}"]
     return rearranged(pick, descriptor_class(concat_axis=axis), data_type, shapes, words)
