@@ -1,5 +1,9 @@
 """What every layer must have. Its faults are counted in test_faults.py."""
 
+from contextlib import suppress
+from dataclasses import fields, replace
+from itertools import product
+
 import pytest
 
 import armnn_py as ann
@@ -33,6 +37,27 @@ def test_invalid_layers_are_refused_by_name(each_layer):
         with pytest.raises(ann.InvalidArgumentError) as raised:
             layer.descriptor.validate(layer.info)
         assert layer.culprit in str(raised.value).partition(": ")[2]
+
+
+ODD_VALUES = (-1, 0, 7, 2**31 - 1, -3e38, 0.5, True, "NDHWC", (), (-1,), (0, 0, 0), (9,) * 7, ((),), ((1, -1),), None)
+ODD_SHAPES = ((), (1,), (3, 1), (2, 1, 3), (1, 2, 3, 4), (2, 1, 1, 1, 3))
+
+
+def test_whatever_is_wrong_the_error_is_ours(each_layer):
+    cases = default_cases(each_layer)
+    for case in cases[:: len(cases) // 3]:
+        descriptor, inputs, outputs = case.descriptor, case.info.input_infos, case.info.output_infos
+        for field, value in product(fields(descriptor), ODD_VALUES):
+            with suppress(ann.InvalidArgumentError):
+                replace(descriptor, **{field.name: value}).validate(case.info)
+        refused = 0
+        for index, shape, data_type in product(range(len(inputs)), ODD_SHAPES, ("Float32", "Signed32")):
+            odd = (*inputs[:index], ann.TensorInfo(shape, data_type), *inputs[index + 1 :])
+            try:
+                descriptor.validate(ann.WorkloadInfo(odd, outputs))
+            except ann.InvalidArgumentError:
+                refused += 1
+        assert refused or each_layer == "Rank"
 
 
 def test_opencl_has_a_kernel(each_layer):
