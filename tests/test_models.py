@@ -10,7 +10,7 @@ from support import command, write_backend
 
 import armnn_py as ann
 from armnn_py.faults.float32 import Float32Backend
-from armnn_py.models.dumps import Dump
+from armnn_py.models.dumps import Dump, dump_run, harmless
 from armnn_py.models.executor import Executor
 from armnn_py.models.graph import GraphBuilder, constant
 from armnn_py.models.importers import load_model
@@ -176,3 +176,44 @@ def test_under_mnns_rule_nan_fails_and_a_crash_costs_one_layer(tmp_path):
     printed = command(tmp_path, "backend-test", TINY, "mine.py:Mine", 0.15).stdout
     assert "Wrong: 2 of 9 layers.\n  residual (ElementwiseBinary): the backend crashed" in printed
     assert "classes (Softmax): 4 of 4 elements are wrong" in printed
+
+
+@pytest.mark.parametrize(("failure", "said"), [("os.abort()", "mine.py"), ("raise SystemExit(0)", "in layer 'stem'")])
+def test_a_failed_run_leaves_no_earlier_result_in_place_of_its_own(tmp_path, failure, said):
+    write_backend(tmp_path, f"def run(self, descriptor, inputs, info):\n    {failure}\n")
+    dump = Dump(tmp_path / "output", "")
+    dump.write("stem_0", np.ones(2))
+    dump.finish()
+    for name in ("output.txt", "output_1.txt"):
+        (tmp_path / name).write_text("1")
+    done = command(tmp_path, "run", TINY, 1, 1, "mine.py:Mine")
+    assert done.returncode != 0
+    assert said in done.stderr
+    assert "not from this run: output_1.txt\n" in done.stdout
+    assert [path.name for path in tmp_path.glob("output*.txt")] == ["output_1.txt"]
+    assert [path.name for path in (tmp_path / "output").iterdir()] == [".unfinished"]
+
+
+def test_only_a_finished_dump_passes(tmp_path):
+    dump = Dump(tmp_path / "output", "")
+    dump.write("first_0", np.ones(2))
+    done = command(tmp_path, "check-dir", "output", "output")
+    assert (done.returncode, "did not finish" in done.stdout) == (2, True)
+    dump_run(dump, Executor(chain(2), Float32Backend()), [np.zeros(5, np.float32)], with_inputs=False)
+    assert command(tmp_path, "check-dir", "output", "output").returncode == 0
+
+
+def test_a_long_layers_input_does_not_take_the_name_of_its_output():
+    assert len({harmless(f"{side}{'x' * 300}_{index}") for side in ("", "Input_") for index in (0, 1)}) == 4
+
+
+@pytest.mark.parametrize("method", ["allocate", "write", "read"])
+def test_a_failing_handle_is_the_backends_error(monkeypatch, method):
+    monkeypatch.setattr(ann.TensorHandle, method, lambda *_: 1 / 0)
+    with pytest.raises(ann.BackendError, match=r"failed while .*ZeroDivisionError"):
+        Executor(chain(2), Float32Backend()).run([np.zeros(5, np.float32)])
+
+
+def test_a_size_in_another_layout_is_answered_with_the_models_own(tmp_path):
+    done = command(tmp_path, "run", TINY, "--size", "1x3x16x16")
+    assert (done.returncode, done.stderr.endswith("It loads without SIZE, as 1x16x16x3\n")) == (2, True)

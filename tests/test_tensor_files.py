@@ -93,6 +93,7 @@ def test_a_comma_between_digits_needs_something_to_settle_it(file):
         ("1 2 3 200", "QAsymmS8", "value 3 is 200"),
         ("nan 2 3 4", "Signed32", "value 0 is nan"),
         ("0 1 2 1", "Boolean", "value 2 is 2"),
+        ("inf 65519 65520 1", "Float16", "value 2 is 65520.0, too large for Float16"),
         (" \n", "Float32", "holds no values"),
         ("1 2 3 4".encode("utf-16"), "Float32", "neither UTF-8"),
     ],
@@ -167,3 +168,27 @@ def test_check_dir_never_passes_on_nothing(file, tmp_path):
     assert invoke("check-dir", "a", "c")[0] == 2
     file("", "a/x_0"), file("", "b/x_0")
     assert invoke("check-dir", "a", "b")[0] == 2
+
+
+def test_check_dir_pairs_mnns_spelling_of_a_layer_with_ours(file):
+    file("1", "mnn/conv;bias+1_0"), file("1", "ours/conv_bias+1_0")
+    assert invoke("check-dir", "mnn", "ours")[0] == invoke("check-dir", "ours", "mnn")[0] == 0
+
+
+def test_check_dir_refuses_an_order_of_other_files(file):
+    file("1", "a/x_0"), file("y_0", "list")
+    assert invoke("check-dir", "a", "a", 0, "list") == (2, "error: list: names no file of either folder\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("check-file a b -0.1", "no argument may be negative. Usage: check-file [OPTIONS] FIRST SECOND [TOLERANCE]"),
+        ("run 10 a.mnn", "'a.mnn' is not a valid integer. Usage: run [OPTIONS] MODEL [LOOPS] [DUMP]"),
+        ("run a.mnn 1 0 0 4 2 1x3", "[THREADS] [SIZE]"),
+        ("run a.mnn --lops 1", "--loops"),
+    ],
+)
+def test_a_misplaced_argument_is_answered_with_the_order(arguments, said):
+    status, printed = invoke(*arguments.split())
+    assert (status, said in printed) == (2, True), printed

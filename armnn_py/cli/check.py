@@ -14,7 +14,7 @@ _MOST_FILES_LISTED = 50
 _tolerance = positional("tolerance", positionals.tolerance, "The largest absolute difference that passes.", 0.0001)
 
 
-@click.command("check-file")
+@click.command("check-file", cls=positionals.Command)
 @positional("first", _PATH, "A file of numbers, as text or .npy.", required=True)
 @positional("second", _PATH, "The file to compare it with.", required=True)
 @_tolerance
@@ -32,7 +32,7 @@ def check_file(first: Path, second: Path, tolerance: float) -> None:
     sys.exit(1 if found else 0)
 
 
-@click.command("check-dir")
+@click.command("check-dir", cls=positionals.Command)
 @positional("first", _PATH, "A folder of such files as `run` dumps.", required=True)
 @positional("second", _PATH, "The folder to compare it with.", required=True)
 @_tolerance
@@ -41,6 +41,7 @@ def check_dir(first: Path, second: Path, tolerance: float, order: Path | None) -
     """Compare the files of the same name in two folders, in execution order, as MNN's checkDir does."""
     from armnn_py.core.errors import InvalidArgumentError
     from armnn_py.models.differences import compare_files, paired_files
+    from armnn_py.models.dumps import UNFINISHED_FILE
 
     verdicts: Counter[str] = Counter()
     failed = []
@@ -62,10 +63,14 @@ def check_dir(first: Path, second: Path, tolerance: float, order: Path | None) -
     if len(failed) > _MOST_FILES_LISTED:
         click.echo(f"and {len(failed) - _MOST_FILES_LISTED} more")
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
-    click.echo(f"{'Different' if failed else 'Same'} at tolerance {tolerance:g}. Files: {counts}.")
+    unfinished = [folder for folder in (first, second) if (folder / UNFINISHED_FILE).exists()]
+    overall = "Different" if failed else "Incomplete" if unfinished else "Same"
+    click.echo(f"{overall} at tolerance {tolerance:g}. Files: {counts}.")
     if failed:
         click.echo(f"The first that does not agree is {failed[0]}.")
-    sys.exit(2 if verdicts["cannot be read"] else 1 if failed else 0)
+    for folder in unfinished:
+        click.echo(f"The run that dumped into {folder} did not finish.")
+    sys.exit(2 if unfinished or verdicts["cannot be read"] else 1 if failed else 0)
 
 
 COMMANDS = [check_file, check_dir]

@@ -1,10 +1,12 @@
 """`armnn-py run`, `time-profile` and `backend-test`: MNN's MNNV2Basic, timeProfile and backendTest."""
 
+import faulthandler
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -13,16 +15,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from armnn_py.cli import options, positionals
-from armnn_py.cli.positionals import positional
-from armnn_py.core.errors import BackendUnavailableError
+from armnn_py.cli.positionals import Count, positional
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 
 if TYPE_CHECKING:
+    from armnn_py.backends.registry import Backend
     from armnn_py.core.data_types import Array, Shape
     from armnn_py.models.executor import Executor
     from armnn_py.models.graph import Graph
 
 _PATH = click.Path(path_type=Path)
 _DUMP_FOLDER = Path("output")
+_OUTPUT_NAME = re.compile(r"output(_\d+)?\.(txt|npy)")
 _SLOWEST_SHOWN = 10
 # Those of NumPy's BLAS, of OpenMP, and of PoCL before and after its version 4.
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
@@ -38,13 +42,27 @@ _cpu_fallback = click.option("--cpu-fallback", is_flag=True, help="Run the layer
 
 
 def _load(model: Path, size: Sequence["Shape"], files: Sequence[Path]) -> tuple["Graph", list["Array"]]:
+    from armnn_py.conformance.summary import counted
     from armnn_py.models.importers import load_model
     from armnn_py.models.inputs import find_inputs
 
-    graph = load_model(model, size)
+    try:
+        graph = load_model(model, size)
+    except InvalidArgumentError as error:
+        raise InvalidArgumentError(f"{error}{_own_size(model) if size else ''}") from error
     inputs, lines = find_inputs(graph, files)
-    click.echo("\n".join([f"{model}: {len(graph.nodes)} layers", *lines]))
+    click.echo("\n".join([f"{model}: {counted(len(graph.nodes), 'layer')}", *lines]))
     return graph, inputs
+
+
+def _own_size(model: Path) -> str:
+    """A hint, where it is SIZE that keeps the model from loading."""
+    from armnn_py.models.importers import load_model
+
+    with suppress(InvalidArgumentError):
+        shapes = ["x".join(map(str, tensor.shape)) for tensor in load_model(model).inputs.values()]
+        return f". It loads without SIZE, as {','.join(shapes)}"
+    return ""
 
 
 @contextmanager
@@ -57,43 +75,63 @@ def _starting(forward: str) -> Iterator[None]:
         raise BackendUnavailableError(f"forward type {forward} is not available: {error}. {available()}") from error
 
 
-def _warmed_up(
-    model: Path, forward: str, size: Sequence["Shape"], files: Sequence[Path], cpu_fallback: bool, threads: int
-) -> tuple["Executor", list["Array"]]:
+def _prepare(
+    model: Path, forward: str, size: Sequence["Shape"], files: Sequence[Path], threads: int
+) -> tuple["Backend", "Graph", list["Array"]]:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))  # they are read when NumPy or a driver loads
-    from armnn_py.models.executor import Executor
     from armnn_py.models.forward import find_forward
 
-    backend = find_forward(forward)
-    graph, inputs = _load(model, size, files)
-    with _starting(forward):
+    return find_forward(forward), *_load(model, size, files)
+
+
+def _warmed_up(backend: "Backend", graph: "Graph", inputs: Sequence["Array"], cpu_fallback: bool) -> "Executor":
+    from armnn_py.models.executor import Executor
+
+    faulthandler.enable(2)  # the backend runs in this process, and a crash would say nothing
+    with _starting(backend.name):
         factory = backend.start()
     click.echo(f"{factory.backend_id}: {factory.device}")
     executor = Executor(graph, factory, cpu_fallback)
     executor.run(inputs)
     for node, reason in executor.on_cpu.items():
         click.echo(f"on CpuRef: {node.name} ({node.descriptor.layer_type}): {reason}")
-    return executor, inputs
+    return executor
 
 
-@click.command()
+def _output_files(count: int, suffix: str) -> list[Path]:
+    return [Path(f"output{f'_{index}' * bool(index)}.{suffix}") for index in range(count)]
+
+
+@click.command(cls=positionals.Command)
 @_model
-@positional("loops", click.IntRange(min=1), "How many timed runs follow the warm-up.", 1)
-@positional("dump", click.IntRange(0, 2), "Into output/: 0 nothing, 1 each layer's outputs, 2 its inputs too.", 0)
+@positional("loops", Count(min=1), "How many timed runs follow the warm-up.", 1)
+@positional("dump", Count(0, 2), "Into output/: 0 nothing, 1 each layer's outputs, 2 its inputs too.", 0)
 @_forward
-@positional("threads", click.IntRange(1, 1024), "On a CPU.", 4)
+@positional("threads", Count(1, 1024), "On a CPU.", 4)
 @_size
 @_inputs
 @_cpu_fallback
 @click.option("--npy", is_flag=True, help="Write .npy files, and not text.")
-def run(loops: int, dump: int, npy: bool, **settings: Any) -> None:
+def run(loops: int, dump: int, npy: bool, cpu_fallback: bool, **settings: Any) -> None:
     """Run a model on input_0.txt, write output.txt and print the time, as MNN's MNNV2Basic does."""
-    executor, inputs = _warmed_up(**settings)
+    backend, graph, inputs = _prepare(**settings)
+    from armnn_py.conformance.reports import check_writable
     from armnn_py.models.dumps import Dump, dump_run
     from armnn_py.models.values import write_tensor
 
-    if dump:
-        dump_run(written := Dump(_DUMP_FOLDER, ".npy" * npy), executor, inputs, with_inputs=dump == 2)
+    # Earlier results go before the backend starts, or they would pass for its own if it fails.
+    paths = _output_files(len(graph.outputs), "npy" if npy else "txt")
+    for path in paths:
+        check_writable(path)
+    written = Dump(_DUMP_FOLDER, ".npy" * npy) if dump else None
+    for path in paths:
+        path.unlink(missing_ok=True)
+    if others := sorted(path.name for path in Path().iterdir() if _OUTPUT_NAME.fullmatch(path.name)):
+        click.echo(f"not from this run: {', '.join(others):.200}")
+
+    executor = _warmed_up(backend, graph, inputs, cpu_fallback)
+    if written is not None:
+        dump_run(written, executor, inputs, with_inputs=dump == 2)
         click.echo(f"dumped {len(written)} tensors into {_DUMP_FOLDER}/")
     elif _DUMP_FOLDER.is_dir():
         click.echo(f"{_DUMP_FOLDER}/ is not from this run, which dumps nothing")
@@ -103,25 +141,25 @@ def run(loops: int, dump: int, npy: bool, **settings: Any) -> None:
         began = perf_counter()
         outputs = executor.run(inputs)
         times.append(1000 * (perf_counter() - began))
-    for index, ((name, tensor), output) in enumerate(zip(executor.graph.outputs.items(), outputs, strict=True)):
-        write_tensor(path := Path(f"output{f'_{index}' * bool(index)}.{'npy' if npy else 'txt'}"), output)
-        click.echo(f"output {index} {name!r}: {tensor.info}, in {path}")
+    for index, (name, tensor) in enumerate(graph.outputs.items()):
+        write_tensor(paths[index], outputs[index])
+        click.echo(f"output {index} {name!r}: {tensor.info}, in {paths[index]}")
     click.echo(f"Avg= {sum(times) / loops:.3f} ms, min= {min(times):.3f} ms, max= {max(times):.3f} ms")
 
 
-@click.command("time-profile")
+@click.command("time-profile", cls=positionals.Command)
 @_model
-@positional("runs", click.IntRange(min=1), "How many timed runs follow the warm-up.", 100)
+@positional("runs", Count(min=1), "How many timed runs follow the warm-up.", 100)
 @_forward
 @_size
-@click.option("--threads", type=click.IntRange(1, 1024), default=4, show_default=True, help="On a CPU.")
+@click.option("--threads", type=Count(1, 1024), default=4, show_default=True, help="On a CPU.")
 @_inputs
 @_cpu_fallback
 @click.option("--json", "json_file", type=_PATH, metavar="FILE", help="Write the figures as JSON.")
 @click.option("--trace", type=_PATH, metavar="FILE", help="Write every layer of every run as a trace for Perfetto.")
-def time_profile(runs: int, json_file: Path | None, trace: Path | None, **settings: Any) -> None:
+def time_profile(runs: int, json_file: Path | None, trace: Path | None, cpu_fallback: bool, **settings: Any) -> None:
     """Time each layer of a model, as MNN's timeProfile does."""
-    executor, inputs = _warmed_up(**settings)
+    backend, graph, inputs = _prepare(**settings)
     from tqdm import trange
 
     from armnn_py.conformance.description import table
@@ -132,6 +170,9 @@ def time_profile(runs: int, json_file: Path | None, trace: Path | None, **settin
         check_writable(path)
         if path.exists() and path.samefile(settings["model"]):
             raise click.UsageError(f"{path}: is the model, which would be overwritten")
+    if json_file and trace and json_file.resolve() == trace.resolve():
+        raise click.UsageError(f"{trace}: cannot hold both --json and --trace")
+    executor = _warmed_up(backend, graph, inputs, cpu_fallback)
     profile = Profile(executor, inputs, trange(runs, unit=" runs", leave=False, disable=None))
     whole = total("", profile.by_layer())
 
@@ -155,7 +196,7 @@ def time_profile(runs: int, json_file: Path | None, trace: Path | None, **settin
         trace.write_text(json.dumps(profile.as_trace()), "utf-8")
 
 
-@click.command("backend-test")
+@click.command("backend-test", cls=positionals.Command)
 @_model
 @positional("forward", str, _FORWARD, required=True, also="--backend")
 @positional("tolerance", positionals.tolerance, "A share of each tensor's largest value. Default: the accepted ranges.")

@@ -11,6 +11,22 @@ import click
 _Command = Callable[..., None]
 
 
+class Command(click.Command):
+    """A value in the wrong place is the usual mistake, so each complaint gives the order."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            negative = isinstance(error, click.NoSuchOption) and re.match(r"-[\d.]", error.option_name)
+            cause = "no argument may be negative" if negative else error.format_message().rstrip(".")
+            raise click.UsageError(f"{cause}. Usage: {self.name} {' '.join(self.collect_usage_pieces(ctx))}") from None
+
+
+class Count(click.IntRange):
+    name = "integer"  # click would say that a word "is not a valid integer range"
+
+
 def positional(
     name: str, kind: Any, text: str, default: Any = None, *, required: bool = False, also: str = ""
 ) -> Callable[[_Command], _Command]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.models.dumps import ORDER_FILE, names_in
+from armnn_py.models.dumps import BOOKKEEPING, ORDER_FILE, harmless, names_in
 from armnn_py.models.values import is_npy, read_values
 
 MOST_LISTED = 20
@@ -82,7 +82,7 @@ def paired_files(one: Path, other: Path, order: Path | None) -> Iterator[tuple[s
     first, second = _files_in(one), _files_in(other)
     if not (first or second):
         raise InvalidArgumentError(f"{one} and {other} hold no files")
-    # Text pairs with .npy where no file has the very same name.
+    # Where no file has the very same name, text pairs with .npy, and MNN's spelling of a layer with ours.
     unpaired = {_stem(name): name for name in second if name not in first}
     partners = {name: name if name in second else unpaired.pop(_stem(name), None) for name in first}
     pairs = [(name, first[name], second[partner] if partner else None) for name, partner in partners.items()]
@@ -90,6 +90,8 @@ def paired_files(one: Path, other: Path, order: Path | None) -> Iterator[tuple[s
 
     lists = [order] if order else [path for path in (one / ORDER_FILE, other / ORDER_FILE) if path.is_file()]
     recorded = _ranks([name for path in lists for name in names_in(path)])
+    if order and recorded.keys().isdisjoint(map(_stem, [*first, *second])):
+        raise InvalidArgumentError(f"{order}: names no file of either folder")
     yield from sorted([*pairs, *pairs_of_second], key=lambda pair: recorded.get(_stem(pair[0]), len(recorded)))
 
 
@@ -100,11 +102,11 @@ def _ranks(names: Sequence[str]) -> dict[str, int]:
 
 
 def _stem(name: str) -> str:
-    return name[:-4] if name.lower().endswith((".npy", ".txt")) else name
+    return harmless(name[:-4] if name.lower().endswith((".npy", ".txt")) else name)
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise InvalidArgumentError(f"{folder}: is not a folder")
     found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if not path.is_dir()}
-    return {name: path for name, path in found.items() if path.name not in (ORDER_FILE, ".DS_Store")}
+    return {name: path for name, path in found.items() if path.name not in BOOKKEEPING}

@@ -11,7 +11,15 @@ from armnn_py.models.graph import Node, unused_name
 from armnn_py.models.values import write_tensor
 
 ORDER_FILE = ".order"
-_LONGEST_NAME = 200  # file systems stop at 255 bytes
+UNFINISHED_FILE = ".unfinished"
+BOOKKEEPING = (ORDER_FILE, UNFINISHED_FILE, ".DS_Store")
+_KEPT_AT_EACH_END = 100  # file systems stop at 255 bytes
+
+
+def harmless(name: str) -> str:
+    """As a file's name. A long one loses its middle, since the ends tell a layer's tensors apart."""
+    short = name[:_KEPT_AT_EACH_END] + name[_KEPT_AT_EACH_END:][-_KEPT_AT_EACH_END:]
+    return re.sub(r"[^A-Za-z0-9_.+-]|^[.-]", "_", short)
 
 
 def names_in(order: Path) -> list[str]:
@@ -25,19 +33,23 @@ class Dump:
         self.folder, self._suffix, self._order = folder, suffix, folder / ORDER_FILE
         self._taken: set[str] = set()
         folder.mkdir(exist_ok=True)
-        earlier = {ORDER_FILE, ".DS_Store", *(names_in(self._order) if self._order.is_file() else ())}
+        earlier = {*BOOKKEEPING, *(names_in(self._order) if self._order.is_file() else ())}
         present = sorted(folder.iterdir())
         if foreign := [path.name for path in present if path.name not in earlier]:
             raise InvalidArgumentError(f"{folder} holds files of no earlier dump, such as {foreign[0]!r}: move them")
         for path in sorted(present, key=lambda path: path == self._order):  # the list last, in case one fails
             path.unlink()
+        (folder / UNFINISHED_FILE).touch()
+
+    def finish(self) -> None:
+        (self.folder / UNFINISHED_FILE).unlink()
 
     def __len__(self) -> int:
         return len(self._taken)
 
     def write(self, name: str, stored: Array) -> None:
         """The name comes from a model, so it is made harmless, and distinct even where letter case does not count."""
-        stem = re.sub(r"[^A-Za-z0-9_.+-]|^[.-]", "_", name[-_LONGEST_NAME:])
+        stem = harmless(name)
         self._taken.add(distinct := unused_name(stem.lower(), self._taken))
         file = stem + distinct[len(stem) :] + self._suffix
         with self._order.open("a", encoding="ascii", newline="\n") as order:  # first, in case the run ends here
@@ -53,3 +65,4 @@ def dump_run(dump: Dump, executor: Executor, inputs: Sequence[Array], with_input
                     dump.write(f"{prefix}{node.name}_{index}", executor.read(tensor))
 
     executor.run(inputs, write)
+    dump.finish()

@@ -21,7 +21,8 @@ class Executor:
         """The layers that the backend lacks, with its reasons."""
         used = (tensor for node in graph.nodes for tensor in (*node.inputs, *node.outputs))
         tensors = dict.fromkeys([*graph.inputs.values(), *graph.outputs.values(), *used])
-        self._handles = {tensor: factory.create_tensor_handle(tensor.info) for tensor in tensors}
+        with self._failing("while making tensors"):
+            self._handles = {tensor: factory.create_tensor_handle(tensor.info) for tensor in tensors}
         self._workloads: dict[Node, Workload] = {}
         for node in graph.nodes:
             with self._blaming(node):
@@ -29,7 +30,8 @@ class Executor:
                 inputs, outputs = (tuple(map(self._handles.__getitem__, side)) for side in (node.inputs, node.outputs))
                 queue = QueueDescriptor(node.descriptor, inputs, outputs)
                 self._workloads[node] = factory.create_workload(queue, node.info)
-        self._allocate()
+        with self._failing("while allocating tensors and copying constants in"):
+            self._allocate()
 
     def _allocate(self) -> None:
         """Once for all runs. A result's buffer goes to a later result as soon as nothing needs it."""
@@ -48,7 +50,7 @@ class Executor:
 
     def run(self, inputs: Sequence[Array], observe: Observer = lambda *_: None) -> list[Array]:
         for tensor, array in zip(self.graph.inputs.values(), inputs, strict=True):
-            self._handles[tensor].write(array)
+            self._write(tensor, array)
         for node in self.graph.nodes:
             began = perf_counter()
             if node not in self.on_cpu:
@@ -57,7 +59,7 @@ class Executor:
             if node in self.on_cpu:
                 results = reference_outputs(node, list(map(self.read, node.inputs)))
                 for tensor, result in zip(node.outputs, results, strict=True):
-                    self._handles[tensor].write(result)
+                    self._write(tensor, result)
             observe(node, began, perf_counter())
         # Only now, since a backend may turn a layer down as late as when it runs, and the message lists all.
         if self.on_cpu and not self._cpu_fallback:
@@ -65,7 +67,12 @@ class Executor:
         return list(map(self.read, self.graph.outputs.values()))
 
     def read(self, tensor: Tensor) -> Array:
-        return self._handles[tensor].read()
+        with self._failing("while copying a tensor out"):
+            return self._handles[tensor].read()
+
+    def _write(self, tensor: Tensor, array: Array) -> None:
+        with self._failing("while copying a tensor in"):
+            self._handles[tensor].write(array)
 
     def lacking(self) -> str:
         reasons = dict.fromkeys(f"{node.descriptor.layer_type} ({reason})" for node, reason in self.on_cpu.items())
@@ -75,11 +82,19 @@ class Executor:
     @contextmanager
     def _blaming(self, node: Node) -> Iterator[None]:
         try:
-            yield
+            with self._failing(f"in layer {node.name!r}"):
+                yield
         except UnsupportedLayerError as error:
             self.on_cpu[node] = str(error)
         except InvalidArgumentError as error:
             raise InvalidArgumentError(f"layer {node.name!r}: {error}") from error
-        except Exception as error:
+
+    @contextmanager
+    def _failing(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except (UnsupportedLayerError, InvalidArgumentError):
+            raise
+        except (Exception, SystemExit) as error:  # a backend's exit(0) must not pass for success
             said = error if isinstance(error, ArmnnError) else f"{type(error).__name__}: {error}"
-            raise BackendError(f"{self.factory.backend_id} failed in layer {node.name!r}: {said}") from error
+            raise BackendError(f"{self.factory.backend_id} failed {where}: {said}") from error

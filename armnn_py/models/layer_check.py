@@ -70,8 +70,9 @@ class ModelCheck:
         if self._cpu_fallback:
             notes += [f"Not checked, and run on CpuRef: {each.case}" for each in self._records if not each.checked]
         wrong = [f"  {each.case} ({each.layer}): {each.headline}" for each in self._records if each.failed]
-        checked = counted(sum(each.checked for each in self._records), "layer")
-        notes += [f"Wrong: {len(wrong)} of {checked}.", *wrong] if wrong else [f"Right: {checked}."]
+        right = sum(each.checked and not each.failed for each in self._records)
+        layers = counted(len(self._records), "layer")
+        notes += [f"Wrong: {len(wrong)} of {layers}.", *wrong] if wrong else [f"Right: {right} of {layers}."]
         return self._run.conclude(self._records, selection=selection, notes=notes, objections=objections)
 
     def _drift(self, outputs: Sequence[Array]) -> Iterator[str]:

@@ -48,7 +48,10 @@ def read_tensor(path: Path, info: TensorInfo) -> Array:
         raise InvalidArgumentError(f"{path}: has shape {list(values.shape)}, but the input is {info}")
     values = values.reshape(info.shape)
     if info.data_type.is_float:
-        return to_float(to_float64(values), info.data_type)
+        rounded = to_float(real := to_float64(values), info.data_type)
+        if (misfits := np.flatnonzero(np.isfinite(real) & np.isinf(to_float64(rounded)))).size:
+            raise InvalidArgumentError(f"{path}: value {misfits[0]} is {real.flat[misfits[0]]}, too large for {info}")
+        return rounded
     with np.errstate(invalid="ignore"):
         stored = np.array(values, info.data_type.dtype, order="C")
     if (misfits := np.flatnonzero(stored != values)).size:
