@@ -210,3 +210,6 @@ show("XNNPACK QUANTIZE of float16 3.876953125 with scale 0.0371", [105], result)
 result = unary(XNNPACK, "DEQUANTIZE", 48, "int8", [0.71], target_kind="float16")
 show("XNNPACK DEQUANTIZE of 48 with scale 0.71 to float16", [34.09375], result)
 show("XNNPACK RESIZE_BILINEAR of int8 [0, 127] to width 26, seventh", [30], resize(XNNPACK, [0, 127], 26)[6])
+inputs = [tensor("int8", [[0] * 15000 + [100] * 15000], 1), integers([1])]
+result = run(XNNPACK, "MEAN", inputs, tensor("int8", [0], 1), "Reducer")
+show("XNNPACK MEAN of int8 15,000 zeros and 15,000 hundreds", [50], result)
