@@ -100,7 +100,7 @@ def test_run_reads_its_input_and_replaces_an_earlier_dump(tmp_path):
     assert np.load(tmp_path / "output.npy").sum() == pytest.approx(1)
     assert not np.allclose(np.load(tmp_path / "output.npy"), at_random)
     order = (tmp_path / "output/.order").read_text().split()
-    assert order[:3] == ["stem_0.npy", "stem_ReLu_0.npy", "branch_0.npy"]
+    assert order[:3] == ["stem_Convolution2d_0.npy", "stem_0.npy", "branch_0.npy"]
     assert {path.name for path in (tmp_path / "output").iterdir()} == {".order", *order}
     assert "output/ is not from this run" in command(tmp_path, "run", TINY).stdout
 

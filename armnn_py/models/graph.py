@@ -118,6 +118,14 @@ class GraphBuilder:
             return node.outputs
         return tuple(map(constant, reference_outputs(node, known), infos))
 
+    def free_name_of(self, result: Tensor) -> None:
+        """If the last layer gave this, call it `name:LayerType`, so that the next can have its name."""
+        last = next(reversed(self._nodes.values()), None)
+        if last and result in last.outputs:
+            del self._nodes[last.name]
+            name = unused_name(f"{last.name}:{last.descriptor.layer_type}", self._nodes)
+            self._nodes[name] = replace(last, name=name)
+
     def finish(self, outputs: Mapping[str, Tensor]) -> Graph:
         if not outputs:
             raise InvalidArgumentError("the model has no output")

@@ -376,7 +376,7 @@ def test_the_size_can_be_changed_and_layers_keep_their_names(tmp_path):
         tmp_path, convolution(padMode="SAME", strideX=2, relu=True), pool(isGlobal=True), shape=(1, 6, -1, -1)
     )
     check(path, [(3, 6, 9, 5)])
-    assert [node.name for node in load_model(path, [IMAGE]).nodes] == ["t1", "t1:ReLu", "t2"]
+    assert [node.name for node in load_model(path, [IMAGE]).nodes] == ["t1:Convolution2d", "t1", "t2"]
     with pytest.raises(ann.InvalidArgumentError, match="give its size"):
         load_model(path)
 

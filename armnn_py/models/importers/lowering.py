@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from math import prod
+from math import inf, prod
 
 import numpy as np
 
@@ -88,6 +88,13 @@ class Lowering:
         self, x: Tensor, function: ActivationFunction, a: float = 0.0, b: float = 0.0, like: TensorInfo | None = None
     ) -> Tensor:
         return self.layer(ActivationDescriptor(function=function, a=a, b=b), x, like=like)
+
+    def fused_clamp(self, x: Tensor, low: float = 0.0, high: float = inf) -> Tensor:
+        """It takes over the operator's name, so that a dump of that name holds what the format's runtime gives."""
+        self.builder.free_name_of(x)
+        if (low, high) == (0, inf):
+            return self.activation(x, ActivationFunction.ReLu)
+        return self.activation(x, ActivationFunction.BoundedReLu, high, low)
 
     def split(self, x: Tensor, axis: int, extents: Sequence[int]) -> tuple[Tensor, ...]:
         return self.builder.add_several(self.name, SplitterDescriptor.along(axis, x.shape, extents), [x])

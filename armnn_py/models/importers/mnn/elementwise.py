@@ -38,7 +38,7 @@ def _binary(combine: Callable[[Lowering, Tensor, Tensor], Tensor], op: Operator)
     result, activation = combine(op, op[0], op[1]), op.options.integer(2)
     refuse_if(activation not in (0, 1), f"fused activation number {activation}")
     if activation:
-        result = op.aside("ReLu").activation(result, _Function.ReLu)
+        result = op.fused_clamp(result)
     return Value(result, op.inputs[len(op[1].shape) > len(op[0].shape)].format)
 
 

@@ -52,8 +52,8 @@ class _Common:
 
 def _activated(op: Operator, x: Tensor, relu: bool, relu6: bool) -> Tensor:
     if relu6:
-        return op.aside("BoundedReLu").activation(x, ann.ActivationFunction.BoundedReLu, 6)
-    return op.aside("ReLu").activation(x, ann.ActivationFunction.ReLu) if relu else x
+        return op.fused_clamp(x, high=6)
+    return op.fused_clamp(x) if relu else x
 
 
 def _parameters(op: Operator, common: _Common) -> tuple[Array, Tensor]:

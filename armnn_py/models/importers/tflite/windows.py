@@ -8,7 +8,6 @@ import tflite
 from armnn_py.core.data_types import DataLayout, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.layers.activation import ActivationFunction
 from armnn_py.layers.convolution import (
     Convolution2dDescriptor,
     Convolution3dDescriptor,
@@ -41,9 +40,7 @@ def activated(op: Operator, x: Tensor) -> Tensor:
         lowest, highest = ((limit - info.offset) * info.scale for limit in info.data_type.limits)
         if low - info.scale / 2 < lowest and highest < high + info.scale / 2:
             return x
-    if high == inf:
-        return op.aside("ReLu").activation(x, ActivationFunction.ReLu)
-    return op.aside("BoundedReLu").activation(x, ActivationFunction.BoundedReLu, high, low)
+    return op.fused_clamp(x, low, high)
 
 
 def _parameters(op: Operator, x: Tensor, bias_position: int) -> list[Tensor]:
