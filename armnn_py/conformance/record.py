@@ -66,7 +66,7 @@ class Record:
         """Do this before the check, so that even a crash is filed under its type and traits."""
         self.traits = _traits(case)
 
-    def fill(self, result: LayerTestResult | None) -> None:
+    def fill(self, result: LayerTestResult | None, diagnoses: bool = True) -> None:
         if result is None:
             self.outcome = self.headline = str(Outcome.passed)
             return
@@ -79,6 +79,8 @@ class Record:
             self.outcome = str(Outcome.passed)
             self.unspecified = sum(each.unspecified_count for each in result.comparisons)
             self.zeros_would_pass = result.zeros_would_pass
+        elif not diagnoses:
+            self.outcome = str(Outcome.mismatch)
         else:
             self.outcome, self.message = str(Outcome.mismatch), result.message
             self.findings = [(finding.cause, finding.weight) for finding in result.findings]

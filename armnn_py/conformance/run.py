@@ -106,8 +106,10 @@ class Run:
 
         record.device, record.conventions = str(factory.device) or "unnamed device", repr(factory.conventions)
         raised = None
+        # A diagnosis costs dozens of reference runs, and that of a known failure shows only in reports.
+        unseen = not self.reports and self._known and self._known.reason_for(record)
         try:
-            record.fill(check(factory))
+            record.fill(check(factory), diagnoses=not unseen)
         except Exception as error:
             record.fill_error(raised := error)
         self.settle(record)
