@@ -112,3 +112,12 @@ class ReLu6ByUpperBound(Fault, when=lambda call: call.is_layer(LayerType.Activat
 
     def compute(self, call: Call, *inputs: Array) -> list[Array]:
         return super().compute(call.with_settings(b=0), *inputs)
+
+
+class ReLuKeepsInputOffset(
+    Fault, when=lambda call: _is("ReLu", DataType.QAsymmU8)(call) and call.source.scale == call.target.scale
+):
+    """Takes equal scales for equal quantization, and only clamps the stored values."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call.with_output(0, offset=call.source.offset), *inputs)

@@ -219,3 +219,12 @@ class ScalarDivisorShifts(
         return binary(
             self, call, inputs[0], inputs[1], np.floor_divide if divisor > 0 and divisor.bit_count() == 1 else None
         )
+
+
+class ColoursRestartInEachVector(
+    Fault, when=lambda call: _is("Add", types=(DataType.QAsymmU8,))(call) and call.inputs[1].shape == (1, 1, 1, 3)
+):
+    """Repeats three channels through one vector of 16 bytes, and adds that same vector at every step."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return super().compute(call, inputs[0], np.resize(np.resize(inputs[1], 16), call.target.shape))

@@ -4,6 +4,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array, DataLayout, DataType
 from armnn_py.core.layer_type import LayerType
+from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.faults.call import Call
 from armnn_py.faults.fault import Fault
 
@@ -76,3 +77,25 @@ class FullTileForgetsEarlierBlocks(
 
     def add_up(self, terms: Array) -> Array:
         return super().add_up(terms[(len(terms) - 1) // 256 * 256 :])
+
+
+class PartialSumsStoredInOutput(Fault, when=lambda call: call.is_layer(_DENSE, _BATCHED, types=(DataType.Float16,))):
+    """Sums each block of 256 terms in float32, but keeps the blocks' sums in Float16."""
+
+    def add_up(self, terms: Array) -> Array:
+        if len(terms) <= 256:
+            return super().add_up(terms)
+        sums = np.add.reduceat(terms, np.arange(0, len(terms), 256))
+        return super().add_up(sums.astype(np.float16).astype(np.float32))
+
+
+class LargeProductInTensorFloat(
+    Fault,
+    when=lambda call: (
+        call.is_layer(_DENSE, types=(DataType.Float32,)) and min(*call.target.shape, *call.inputs[1].shape) >= 32
+    ),
+):
+    """Once no side is short, it hands Float32 to a matrix unit that keeps only 10 bits of each fraction."""
+
+    def decode(self, stored: Array, info: TensorInfo) -> Array:
+        return np.asarray((stored.view(np.uint32) & np.uint32(0xFFFFE000)).view(np.float32))

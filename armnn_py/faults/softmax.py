@@ -102,3 +102,10 @@ class SoftmaxMaximumOfOneBlock(Fault, when=lambda call: call.is_layer(*_BOTH) an
 
     def compute(self, call: Call, *inputs: Array) -> list[Array]:
         return softmax(self, call, inputs[0], maximum=lambda rows: rows[:1024].max(0))
+
+
+class SoftmaxSumsOneBuffer(Fault, when=lambda call: call.is_layer(*_BOTH) and _length(call) > 8192):
+    """Adds up only the 8192 exponentials that fit its local memory."""
+
+    def add_up(self, terms: Array) -> Array:
+        return super().add_up(terms[:8192])

@@ -31,6 +31,7 @@ _HALF_USUAL = {
     Function.BoundedReLu: ((6, -1), (1, 0)),
 }
 _TABULATED = (Function.Sigmoid, Function.TanH, Function.SoftReLu, Function.Elu, Function.HardSwish, Function.Gelu)
+_PIECEWISE_LINEAR = (Function.Linear, Function.ReLu, Function.BoundedReLu, Function.LeakyReLu, Function.Abs)
 _UNUSED = ((0, 0), (0, 0), (0, 0), (0, 0), (2, 0.5))
 _OUTLINES: dict[Function, Callable[[Array, float, float], Array]] = {
     Function.Sigmoid: lambda x, a, b: np.clip(x / 4 + 0.5, 0, 1),
@@ -96,6 +97,14 @@ def lookalikes(pick: Picker, _: type[ActivationDescriptor], function: Function, 
 def tables(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
     """Enough elements to be worth a look-up table."""
     return on_shape(_curve(function, *_PARAMETERS.get(function, _UNUSED)[0]), data_type, (19, 229))
+
+
+@family(ActivationDescriptor, cases=1, function=_PIECEWISE_LINEAR, data_type=[DataType.QAsymmU8, DataType.QAsymmS8])
+def offsets(pick: Picker, _: type[ActivationDescriptor], function: Function, data_type: DataType) -> Sketch:
+    """With one scale there is nothing to multiply, but the offset must still move."""
+    sketch = on_shape(_curve(function, *_PARAMETERS.get(function, _UNUSED)[0]), data_type, (5, 51), "qsame")
+    (target,) = sketch.outputs
+    return sketch._replace(outputs=[replace(target, offset=target.offset - 37)], words=[*sketch.words[:-1], "qshifted"])
 
 
 @invalid_layers_for(ActivationDescriptor)

@@ -9,8 +9,10 @@ from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases.broadcasts import (
+    FROM_MODELS,
     NEAR_MISSES,
     PATTERNS,
+    SIDES,
     SIZES,
     Interval,
     Shapes,
@@ -242,3 +244,15 @@ def shifts(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: 
     divisor, shapes = pick("divisor", (8, -4)), picked_shapes(pick, "scalar_second")
     sketch = _sketch(_layer(cls, operation), data_type, shapes, "small")
     return sketch._replace(data=lambda entropy: [sketch.data(entropy)[0], np.full(shapes.second, divisor, np.int32)])
+
+
+@family(ElementwiseBinaryDescriptor, cases=len(FROM_MODELS), operation=[Operation.Add, Operation.Mul])
+@family(AdditionDescriptor, MultiplicationDescriptor, cases=len(FROM_MODELS))
+def models(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    return _sketch(_layer(cls, operation), data_type, pick("shapes", FROM_MODELS), _kind(pick, data_type))
+
+
+@family(ElementwiseBinaryDescriptor, cases=len(SIDES), operation=[Operation.Sub, Operation.Div])
+@family(SubtractionDescriptor, DivisionDescriptor, cases=len(SIDES), data_type=[DataType.Float32, DataType.QAsymmS8])
+def sides(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
+    return _sketch(_layer(cls, operation), data_type, pick("shapes", SIDES), _kind(pick, data_type))

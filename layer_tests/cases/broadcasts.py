@@ -56,6 +56,19 @@ NEAR_MISSES = (
     Shapes((19, 1), (1, 19), "both"),
     Shapes((3, 263), (1, 263), "channel"),
 )
+# An attention mask that the heads share, a constant for each colour, and enough to be split between threads.
+FROM_MODELS = (
+    Shapes((2, 3, 5, 19), (2, 1, 5, 19), "mask"),
+    Shapes((1, 5, 19, 3), (1, 1, 1, 3), "channel"),
+    Shapes((3, 22_051), (3, 22_051), "same"),
+)
+# Where the order of the inputs matters, each side has a kernel of its own.
+SIDES = (
+    Shapes((5, 19), (1, 19), "channel"),
+    Shapes((1, 19), (5, 19), "channel_swapped"),
+    Shapes((5, 19), (5, 1), "column"),
+    Shapes((5, 1), (5, 19), "column_swapped"),
+)
 
 
 def picked_shapes(pick: Picker, pattern: str, either_side: bool = True) -> Shapes:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from armnn_py.core.data_types import LAYOUTS_2D, LAYOUTS_3D, DataLayout, DataType
+from armnn_py.core.data_types import COMPUTE_TYPES, LAYOUTS_2D, LAYOUTS_3D, DataLayout, DataType
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.convolution_geometry import Kernel, Taps, convolution, usual
 from armnn_py.layer_tests.cases.weighted import invalid_weights
-from armnn_py.layer_tests.data.products import BIAS_FILLINGS, filled, hard_fillings, usual_fillings
+from armnn_py.layer_tests.data.products import BIAS_FILLINGS, cancelled, filled, hard_fillings, usual_fillings
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.convolution import (
@@ -105,6 +105,34 @@ def saturating(pick: Picker, descriptor_class: _Class, data_type: DataType, layo
     kernel = Kernel(descriptor_class, layout)
     products = convolution(pick, kernel, [Taps(1)] * kernel.rank, "valid", 2, (5, 19), (3, 5, 7)[-kernel.rank :], True)
     return filled(pick, products, data_type, "hugebias")
+
+
+@family(Convolution2dDescriptor, cases=2, data_type=Convolution2dDescriptor.input_types, layout=LAYOUTS_2D)
+@family(
+    DepthwiseConvolution2dDescriptor,
+    TransposeConvolution2dDescriptor,
+    cases=2,
+    data_type=COMPUTE_TYPES,
+    layout=LAYOUTS_2D,
+)
+def segmentation(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Wide dilations, a pointwise window over many pixels, and upsampling by more than 3."""
+    kernel = Kernel(descriptor_class, layout)
+    gathering = [(Taps(3, 1, pick("dilation", (6, 12))), (14, 19)), (Taps(1), (33, 35))]
+    spreading = [(Taps(4, 4), (3, 5)), (Taps(16, 8), (2, 3))]
+    taps, positions = pick("window", spreading if kernel.is_transposed else gathering)
+    channels = 3, 3 if kernel.is_depthwise else 5
+    products = convolution(pick, kernel, [taps] * 2, "same", 1, channels, positions, pick.flag("bias"))
+    return filled(pick, products, data_type, "signed")
+
+
+@family(Convolution2dDescriptor, cases=2, data_type=[DataType.Float16, DataType.BFloat16], layout=LAYOUTS_2D)
+def cancelling(pick: Picker, descriptor_class: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """Partial sums must not pass through the output's type between blocks of channels."""
+    size, channels = pick("window", ((1, 1100), (3, 140)))
+    kernel, taps = Kernel(descriptor_class, layout), [Taps(size)] * 2
+    products = convolution(pick, kernel, taps, "valid", 1, (channels, 7), (2, 3), False)
+    return cancelled(products, data_type, layout.channel_axis)
 
 
 @invalid_layers_for(*_ALL)

@@ -90,6 +90,12 @@ def vocabulary(pick: Picker, descriptor_class: type[GatherDescriptor], data_type
     return _sketch(descriptor_class(), data_type, (70_001, 2), index_info(301), "random")
 
 
+@family(GatherDescriptor, cases=1)
+def embeddings(pick: Picker, descriptor_class: type[GatherDescriptor], data_type: DataType) -> Sketch:
+    """Rows that are longer than a work group, or than a block of a copy."""
+    return _sketch(descriptor_class(), data_type, (7, 1031), index_info(5), "random")
+
+
 @invalid_layers_for(GatherDescriptor)
 def invalid_gather(descriptor_class: type[GatherDescriptor]) -> Iterator[InvalidLayer]:
     codes = TensorInfo((2, 3), DataType.QAsymmU8, 0.5, 3)

@@ -84,6 +84,13 @@ def interleaved(pick: Picker, descriptor_class: type[StackDescriptor], data_type
     return rearranged(pick, descriptor, data_type, [shape] * count, ["axis2", f"inputs{count}"])
 
 
+@family(ConcatDescriptor, cases=1)
+def steps(pick: Picker, descriptor_class: type[ConcatDescriptor], data_type: DataType) -> Sketch:
+    """The steps of an unrolled loop: more inputs than a kernel's table of pointers may hold."""
+    shapes = [(2, 1 + index % 2, 3) for index in range(67)]
+    return rearranged(pick, descriptor_class(concat_axis=1), data_type, shapes, ["axis1", f"views{len(shapes)}"])
+
+
 @invalid_layers_for(ConcatDescriptor)
 def invalid_concat(descriptor_class: type[ConcatDescriptor]) -> Iterator[InvalidLayer]:
     yield invalid("concat_axis", descriptor_class(concat_axis=2), [(2, 3), (2, 3)], [(2, 6)])

@@ -1,13 +1,15 @@
 """FullyConnected and BatchMatMul."""
 
 from collections.abc import Iterator
+from itertools import product
 from math import prod
 
 from armnn_py.core.data_types import DataLayout, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import dims, invalid_layers_for
 from armnn_py.layer_tests.cases.weighted import invalid_weights
-from armnn_py.layer_tests.data.products import BIAS_FILLINGS, Products, filled, hard_fillings, usual_fillings
+from armnn_py.layer_tests.data.products import BIAS_FILLINGS, Products, cancelled, filled, hard_fillings, usual_fillings
 from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
@@ -158,6 +160,31 @@ def attention(pick: Picker, descriptor_class: type[BatchMatMulDescriptor], data_
     descriptor = descriptor_class(transpose_x=transposes_x, transpose_y=transposes_y)
     words = [dims(y), transposes_x and "tx", transposes_y and "ty"]
     return filled(pick, Products(descriptor, x, y, len(y) - 1 - transposes_y, x[-1], words), data_type, "signed")
+
+
+def _plain(descriptor_class: type[object], sizes: _Sizes, transposes: bool, has_bias: bool) -> Products:
+    rows, terms, columns = sizes
+    weights = (columns, terms) if transposes else (terms, columns)
+    descriptor: Descriptor = BatchMatMulDescriptor(transpose_y=transposes)
+    words = [dims(weights), transposes and "ty"]
+    if descriptor_class is FullyConnectedDescriptor:
+        descriptor = FullyConnectedDescriptor(bias_enabled=has_bias, transpose_weight_matrix=transposes)
+        words = [f"to{columns}", transposes and "transposed"]
+    return Products(descriptor, (rows, terms), weights, int(not transposes), terms, words)
+
+
+@family(FullyConnectedDescriptor, BatchMatMulDescriptor, cases=4)
+def dispatched(pick: Picker, descriptor_class: type[object], data_type: DataType) -> Sketch:
+    """The two shapes that get kernels of their own once they are large: one long row, and no short side."""
+    sizes, transposes = pick("shapes", list(product(((1, 2063, 11), (67, 71, 65)), (False, True))))
+    return filled(pick, _plain(descriptor_class, sizes, transposes, has_bias=True), data_type, "signed")
+
+
+@family(FullyConnectedDescriptor, BatchMatMulDescriptor, cases=2, data_type=[DataType.Float16, DataType.BFloat16])
+def cancelling(pick: Picker, descriptor_class: type[object], data_type: DataType) -> Sketch:
+    """Partial sums must not pass through the output's type between blocks of terms."""
+    sizes = pick("rows", (1, 5)), 1100, 11
+    return cancelled(_plain(descriptor_class, sizes, pick.flag("transposes"), has_bias=False), data_type, -1)
 
 
 @invalid_layers_for(FullyConnectedDescriptor)

@@ -51,10 +51,20 @@ def _spoilt(entropy: Entropy, rows: Rows, real: Array, word: str) -> Array:
 def channels(pick: Picker, _: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
     """With `neareps`, variances are as small as eps, and some are 0."""
     word = _picked_data(pick, data_type, *[""] * 6, *["neareps"] * 3, "farmean", *HARD_VALUES)
+    return _batch_normalization(pick, data_type, layout, word)
+
+
+@family(BatchNormalizationDescriptor, cases=1, layout=LAYOUTS_2D)
+def wide(pick: Picker, _: _Class, data_type: DataType, layout: DataLayout) -> Sketch:
+    """More channels than one block of folded constants holds."""
+    return _batch_normalization(pick, data_type, layout, "", layout.shape(1, 1031, (1, 3)))
+
+
+def _batch_normalization(pick: Picker, data_type: DataType, layout: DataLayout, word: str, shape: Shape = ()) -> Sketch:
     eps = pick("large eps", (1e-3, 0.02, 0.5)) if word == "neareps" else pick("eps", (1e-4, 1e-5, 1e-3, 0.0))
     unit, least = (sqrt(eps), 0) if word == "neareps" else (1, 1)
     middle = _FAR[data_type] if word == "farmean" else 0
-    shape = _picked_image(pick, layout, pick("long channels", (True, True, False)))
+    shape = shape or _picked_image(pick, layout, pick("long channels", (True, True, False)))
     if pick("flat", (False,) * 5 + (True,)):  # as after a fully connected layer
         shape = layout.shape(shape[0] + 1, max(shape), (1, 1))
     rows, column = Rows(shape, (layout.channel_axis,)), (shape[layout.channel_axis],)

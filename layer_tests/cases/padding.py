@@ -72,6 +72,27 @@ def image(
     return rearranged(pick, descriptor, data_type, [(2, 3, 5, ragged_extent(pick))], words)
 
 
+@family(PadDescriptor, cases=2, padding_mode=[PaddingMode.Constant])
+def filled(
+    pick: Picker, descriptor_class: type[PadDescriptor], data_type: DataType, padding_mode: PaddingMode
+) -> Sketch:
+    """An image's border and its added channels, with a value that is neither 0 nor the offset."""
+    pads = pick("pads", (((0, 0), (1, 1), (1, 1), (0, 0)), ((0, 0), (0, 0), (0, 0), (0, 5))))
+    like, word = picked_quantization(pick, data_type), "true" if data_type is DataType.Boolean else "plain"
+    descriptor = descriptor_class(pad_list=pads, pad_value=_fillers(like)[word], padding_mode=padding_mode)
+    return rearranged(pick, descriptor, like, [(2, 5, 7, 3)], [digits("pads", sum(pads, ())), f"fill{word}"])
+
+
+@family(PadDescriptor, cases=1, padding_mode=[PaddingMode.Reflect, PaddingMode.Symmetric])
+def audio(
+    pick: Picker, descriptor_class: type[PadDescriptor], data_type: DataType, padding_mode: PaddingMode
+) -> Sketch:
+    """Mirrors of several vectors along the innermost axis, as before a short-time Fourier transform."""
+    pads = ((0, 0), (67, 35))
+    descriptor = descriptor_class(pad_list=pads, padding_mode=padding_mode)
+    return rearranged(pick, descriptor, data_type, [(2, 131)], [digits("pads", sum(pads, ()))])
+
+
 @invalid_layers_for(PadDescriptor)
 def invalid_pad(descriptor_class: type[PadDescriptor]) -> Iterator[InvalidLayer]:
     yield invalid("pad_list", descriptor_class(pad_list=((1, 1),)), [(2, 3)], [(4, 3)])

@@ -226,6 +226,15 @@ def rising(pick: Picker, descriptor_class: type[Reducing], data_type: DataType) 
     )
 
 
+@family(ReduceDescriptor, cases=1, operation=(Sum, Max, Mean, Min))
+@family(MeanDescriptor, cases=1)
+def wide(
+    pick: Picker, descriptor_class: type[Reducing], data_type: DataType, operation: ReduceOperation = Mean
+) -> Sketch:
+    """More channels than one block of accumulators holds."""
+    return _ordinary(pick, descriptor_class, data_type, operation, Rows((1, 2, 3, 1031), (1, 2)))
+
+
 @invalid_layers_for(ReduceDescriptor, MeanDescriptor)
 def invalid_reductions(descriptor_class: type[Reducing]) -> Iterator[InvalidLayer]:
     field = "v_axis" if descriptor_class is ReduceDescriptor else "axis"

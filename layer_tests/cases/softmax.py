@@ -148,6 +148,21 @@ def pairs(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: DataType
     return _sketch(pick, descriptor, data_type, rows, (-4, 4), lambda entropy: rows.noise(entropy, -4, 4))
 
 
+@family(*_BOTH, cases=1)
+def vocabulary(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: DataType) -> Sketch:
+    """A language model's last row, past a 15-bit counter. A few logits stand out, and the last is one of them."""
+    rows = Rows((1, 33_001), (-1,))
+
+    def logits(entropy: Entropy) -> Array:
+        peaks = np.arange(rows.length) % 3000 == 0
+        return np.where(peaks, rows.noise(entropy, 7, 9), rows.noise(entropy, -6, 0))
+
+    sketch = _sketch(pick, descriptor_class(axis=-1), data_type, rows, (-6, 9), logits, "long")
+    if descriptor_class is SoftmaxDescriptor and "qfitted" in sketch.words:  # the peaks would saturate
+        return sketch._replace(outputs=[spanning(rows.shape, data_type, -0.03, 0.3)])
+    return sketch
+
+
 @invalid_layers_for(*_BOTH)
 def invalid_softmax(descriptor_class: type[SoftmaxLike]) -> Iterator[InvalidLayer]:
     yield invalid("axis", descriptor_class(axis=2), [(2, 3)], [(2, 3)])

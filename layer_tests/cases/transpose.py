@@ -130,6 +130,13 @@ def models(pick: Picker, descriptor_class: type[AxisOrder], data_type: DataType)
     return _reordering(pick, descriptor_class, data_type, *pick("use", uses))
 
 
+@family(PermuteDescriptor, TransposeDescriptor, cases=3)
+def blocked(pick: Picker, descriptor_class: type[AxisOrder], data_type: DataType) -> Sketch:
+    """A plain matrix of whole tiles, one past a cache block on both sides, and heads of whole vectors."""
+    uses = [((32, 48), (1, 0)), ((67, 131), (1, 0)), ((2, 5, 3, 64), (0, 2, 1, 3))]
+    return _reordering(pick, descriptor_class, data_type, *pick("use", uses))
+
+
 @invalid_layers_for(PermuteDescriptor, TransposeDescriptor)
 def invalid_orders(descriptor_class: type[AxisOrder]) -> Iterator[InvalidLayer]:
     for mappings in ((0,), (0, 1, 2), (1, 1), (0, 2), (-1, 0)):

@@ -84,6 +84,20 @@ def filled(pick: Picker, products: Products, data_type: DataType, filling: str) 
     return Sketch(descriptor, inputs, [target], lambda entropy: [each.values(entropy) for each in factors], words)
 
 
+def cancelled(products: Products, data_type: DataType, terms_axis: int) -> Sketch:
+    """Whole floats whose sum climbs for half of its terms and then falls, so a rounded partial sum shows."""
+    shapes = [products.source, products.weights]
+    inputs = [TensorInfo(shape, data_type) for shape in shapes]
+    target = TensorInfo(products.descriptor.infer_output_shapes(shapes)[0], data_type)
+    falls = np.indices(products.source, sparse=True)[terms_axis] >= products.source[terms_axis] // 2
+
+    def data(entropy: Entropy) -> list[Array]:
+        source, weights = (entropy.integers(4, 9, shape) * 1.0 for shape in shapes)
+        return [nearest(np.where(falls, -source, source), data_type), nearest(weights, data_type)]
+
+    return Sketch(products.descriptor, inputs, [target], data, [*products.words, "integers"])
+
+
 def _product_of(products: Products, source: float, weight: float) -> float:
     return prod([source] * products.degrees[0] + [weight] * products.degrees[1], start=1.0)
 
