@@ -235,6 +235,17 @@ def wide(
     return _ordinary(pick, descriptor_class, data_type, operation, Rows((1, 2, 3, 1031), (1, 2)))
 
 
+@family(ReduceDescriptor, cases=2, operation=[Mean], data_type=[DataType.QAsymmU8, DataType.QAsymmS8])
+@family(MeanDescriptor, cases=2, data_type=[DataType.QAsymmU8, DataType.QAsymmS8])
+def rescaled(
+    pick: Picker, descriptor_class: type[Reducing], data_type: DataType, operation: ReduceOperation = Mean
+) -> Sketch:
+    """A global average whose input offset is no whole number of output steps, so it must not be rounded by itself."""
+    rows = Rows((1, 3, 3, 131), (1, 2))
+    tensors = quantized(rows.shape, data_type, 0.043, 116), quantized((), data_type, 0.0374, 125)
+    return _sketch(pick, descriptor_class, operation, rows, tensors, lambda e: _terms(e, rows, operation), "qother")
+
+
 @invalid_layers_for(ReduceDescriptor, MeanDescriptor)
 def invalid_reductions(descriptor_class: type[Reducing]) -> Iterator[InvalidLayer]:
     field = "v_axis" if descriptor_class is ReduceDescriptor else "axis"
