@@ -182,6 +182,9 @@ result = run(
     BUILTIN, "L2_NORMALIZATION", [tensor("int8", [[127] + [100] * 500], 1)], tensor("int8", 0, 2**-7), "L2Norm"
 )
 show("builtin L2_NORMALIZATION of int8 127 and 500 times 100, first", [7], result[0])
+inputs = [tensor("int8", np.full((1, 2, 2, 1), 7), 1, 4), integers([1, 2])]
+result = run(BUILTIN, "MEAN", inputs, tensor("int8", [[[[0]]]], 10), "Reducer", keepDims=True)
+show("builtin MEAN of an int8 image of 7s at offset 4, to scale 10", [0], result)
 result = unary(BUILTIN, "HARD_SWISH", 83, "int8", [0.078141175], [0.044882353, -120])
 show("builtin HARD_SWISH of int8 83, from scale 0.078141175 to 0.044882353", [25], result)
 show("builtin RESIZE_BILINEAR of int8 [0, 127] to width 100, last", [127], resize(BUILTIN, [0, 127], 100)[-1])
