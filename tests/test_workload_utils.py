@@ -147,6 +147,23 @@ def test_both_ways_to_acl_weights_agree(extents, layout):
     assert listed(utils.convert_weight_tensor_from_armnn_to_acl(mihw, layout)) == listed(direct)
 
 
+@given(shapes(4, 4), LAYOUTS)
+def test_a_depthwise_convolution_is_the_same_from_converted_weights(extents, layout):
+    height, width, channels, multiplier = extents
+    weights, source = counting(1, height, width, channels * multiplier), counting(*image(channels, layout).shape)
+    descriptor = ann.DepthwiseConvolution2dDescriptor(data_layout=layout)
+    (shape,) = descriptor.infer_output_shapes([source.info.shape, weights.info.shape])
+    tensors = ann.WorkloadInfo([source.info, weights.info], [info(*shape)])
+    (result,) = ann.create_factory("CpuRef").run(descriptor, [source.data, weights.data], tensors)
+
+    result, planes = (np.moveaxis(each, descriptor.data_layout.channel_axis, 1)[0] for each in (result, source.data))
+    windows = np.lib.stride_tricks.sliding_window_view(planes, (height, width), (1, 2))
+    mihw, _ = utils.convert_1hwo_to_mihw(weights, source.info, layout)
+    np.testing.assert_array_equal(np.einsum("iyxhw,mihw->imyx", windows, mihw.data).reshape(result.shape), result)
+    acl = utils.convert_weight_tensor_from_armnn_to_acl(mihw, "NCHW").data[0]
+    np.testing.assert_array_equal(np.einsum("oyxhw,ohw->oyx", windows.repeat(multiplier, 0), acl), result)
+
+
 def test_gather_nd_key_indices():
     assert utils.calculate_gather_nd_key_indices(info(5, 4, 3), info(6, 7, 2))._asdict() == {
         "N": 1,

@@ -23,6 +23,7 @@ from armnn_py.layer_tests.data.drawn import quantized_pairs, seeds
 from armnn_py.layer_tests.data.entropy import Dealer
 from armnn_py.layer_tests.data.patchwork import patchwork
 from armnn_py.layer_tests.data.quantizations import QUANTIZATIONS, quantized
+from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layers.pooling import (
     OutputShapeRounding,
@@ -33,14 +34,6 @@ from armnn_py.layers.pooling import (
     PoolingDescriptor,
 )
 
-_CHANNELS = (
-    (1,),
-    (2, 3),
-    (4, 8, 12, 24),
-    (5, 6, 7, 9, 11, 13, 15),
-    (16, 32, 48, 64, 128),
-    (17, 19, 23, 31, 33, 35, 47, 63, 65, 71, 129),
-)
 _BATCHES = (1, 1, 2, 2, 2, 3)
 _FLOAT_RECIPES = ("plain", "wide", "wide", "nonfinite", "nonfinite", "integers")
 _QUANTIZED_RECIPES = ("plain", "plain", "wide", "wide", "wide", "integers")
@@ -67,7 +60,11 @@ def pooling_cases(descriptor_class: type[PoolingDescriptor]) -> Iterator[Case]:
 
 
 def _dealt(kernel: _Kernel, geometries: Sequence[Geometry], dealer: Dealer) -> Iterator[Case]:
-    channel_groups, batches, methods = dealer.deck(_CHANNELS), dealer.deck(_BATCHES), dealer.deck(list(PaddingMethod))
+    channel_groups, batches, methods = (
+        dealer.deck(VECTOR_EXTENTS),
+        dealer.deck(_BATCHES),
+        dealer.deck(list(PaddingMethod)),
+    )
     quantizations = dealer.deck(_QUANTIZATIONS)
     recipes = dealer.deck(_FLOAT_RECIPES if kernel.data_type.is_float else _QUANTIZED_RECIPES)
     for geometry in geometries:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.backends.adapters.adapter import Adapter, Translations
-from armnn_py.backends.adapters.refusals import refuse_requantizing, require_float32
+from armnn_py.backends.adapters.refusals import refuse_requantizing, require_fitting_global_window, require_float32
 from armnn_py.core.conventions import Conventions, QuantizeTies
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
@@ -154,8 +154,7 @@ def _window(descriptor: PoolingDescriptor, source: TensorInfo) -> dict[str, Any]
     windows = descriptor.windows(source.shape)
     if any(max(each.pad_before, each.pad_after) >= each.size for each in windows):
         raise UnsupportedLayerError("a window wholly in padding is neither dropped nor defined as 0")
-    if descriptor.is_global and any(each.size != each.pad_before + each.extent + each.pad_after for each in windows):
-        raise UnsupportedLayerError("a global window must fit the input exactly")
+    require_fitting_global_window(descriptor, source)
     return {
         "kernel_shape": list(descriptor.window),
         "strides": [each.stride for each in windows],

@@ -3,6 +3,7 @@
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.pooling import PoolingDescriptor
 
 
 def requantizes(*tensors: TensorInfo) -> bool:
@@ -24,3 +25,9 @@ def refuse_quantized(operator: str, tensor: TensorInfo) -> None:
 def require_float32(tensor: TensorInfo) -> None:
     if tensor.data_type is not DataType.Float32:
         raise UnsupportedLayerError("the adapter translates this layer only in Float32")
+
+
+def require_fitting_global_window(descriptor: PoolingDescriptor, source: TensorInfo) -> None:
+    windows = descriptor.windows(source.shape)
+    if descriptor.is_global and any(each.size != each.pad_before + each.extent + each.pad_after for each in windows):
+        raise UnsupportedLayerError("a global window must fit the input exactly")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.strided import dense_strides
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.core.tensor_info import MAX_RANK
@@ -30,13 +31,13 @@ _NO_AXIS = (1, 1, 1, 0, 1, 1, 0, 0)
 )
 def convolution(device: Device, descriptor: ConvolutionDescriptor, inputs: Handles, outputs: Handles) -> None:
     source, weights, target = inputs[0].info.shape, inputs[1].info.shape, outputs[0].info.shape
-    layout, steps = descriptor.data_layout, _strides(source)
-    weight_steps = dict(zip(descriptor.weights_layout, _strides(weights), strict=True))
+    layout, steps = descriptor.data_layout, dense_strides(source)
+    weight_steps = dict(zip(descriptor.weights_layout, dense_strides(weights), strict=True))
     axes = [
         (source[axis], size, stride, before, dilation, target[axis], steps[axis], weight_steps[layout[axis]])
         for axis, _, size, stride, before, _, _, dilation in descriptor.windows(source, weights)
     ]
-    channel_steps = steps[layout.channel_axis], _strides(target)[layout.channel_axis]
+    channel_steps = steps[layout.channel_axis], dense_strides(target)[layout.channel_axis]
     _convolve(device, descriptor, inputs, outputs[0], axes, *channel_steps)
 
 
@@ -57,7 +58,7 @@ def _convolve(
 ) -> None:
     source, weights, bias = inputs[0], inputs[1], inputs[-1]  # without a bias, the kernel does not read the last
     extents = dict(zip(descriptor.weights_layout, weights.info.shape, strict=True))
-    steps = dict(zip(descriptor.weights_layout, _strides(weights.info.shape), strict=True))
+    steps = dict(zip(descriptor.weights_layout, dense_strides(weights.info.shape), strict=True))
     sample = prod(source.info.shape[1:])
     groups = sample // prod(axis[0] for axis in axes) // extents["I"]
     channels = (
@@ -82,7 +83,7 @@ def batch_mat_mul(device: Device, descriptor: BatchMatMulDescriptor, inputs: Han
 
     def operand(handle: TensorHandle, transposes: bool, adjoint: bool) -> tuple[tuple[Any, ...], list[int], Shape]:
         """Its kernel arguments; and its strides, 0 where it is broadcast, and its matrices' extents as multiplied."""
-        info, shape, steps = handle.info, _padded(handle.info.shape), _strides(_padded(handle.info.shape))
+        info, shape, steps = handle.info, _padded(handle.info.shape), dense_strides(_padded(handle.info.shape))
         arguments: tuple[Any, ...] = (handle,)
         if adjoint:
             count, buffer = info.num_elements, device.allocate(4 * info.num_elements)
@@ -102,7 +103,3 @@ def batch_mat_mul(device: Device, descriptor: BatchMatMulDescriptor, inputs: Han
 
 def _padded(shape: Shape) -> Shape:
     return (1,) * (MAX_RANK - len(shape)) + shape
-
-
-def _strides(shape: Shape) -> Shape:
-    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))

@@ -26,15 +26,15 @@ class View:
 
     @classmethod
     def of(cls, handle: TensorHandle) -> Self:
-        return cls(handle.buffer, handle.info, handle.info.shape, _dense_strides(handle.info.shape))
+        return cls(handle.buffer, handle.info, handle.info.shape, dense_strides(handle.info.shape))
 
     @classmethod
     def scratch(cls, device: Device, like: TensorInfo, shape: Shape) -> Self:
-        return cls(device.allocate(prod(shape) * like.data_type.dtype.itemsize), like, shape, _dense_strides(shape))
+        return cls(device.allocate(prod(shape) * like.data_type.dtype.itemsize), like, shape, dense_strides(shape))
 
     def reshaped(self, shape: Shape) -> Self:
         """Only for a view of a whole buffer, in its own order."""
-        return replace(self, shape=shape, strides=_dense_strides(shape))
+        return replace(self, shape=shape, strides=dense_strides(shape))
 
     def transposed(self, axes: Sequence[int]) -> Self:
         shape, strides = (tuple(each[axis] for axis in axes) for each in (self.shape, self.strides))
@@ -59,7 +59,7 @@ class View:
         return self.buffer, self.info.data_type, self.info.offset, self.info.scale
 
 
-def _dense_strides(shape: Shape) -> Shape:
+def dense_strides(shape: Shape) -> Shape:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from armnn_py.backends.adapters.refusals import refuse_requantizing
 from armnn_py.core.data_types import Array, DataType, Shape
-from armnn_py.core.errors import UnsupportedLayerError, WrongOutputError
+from armnn_py.core.errors import WrongOutputError
 from armnn_py.core.tensor_info import TensorInfo
 
 
@@ -73,6 +74,4 @@ class Tensor:
 
 
 def require_one_quantization(name: str, *tensors: Tensor) -> None:
-    """For an operator that works on stored values, and may not notice that their meanings differ."""
-    if len({(each.info.scale, each.info.offset) for each in tensors if each.data_type.is_quantized}) > 1:
-        raise UnsupportedLayerError(f"{name} does not requantize")
+    refuse_requantizing(name, *(each.info for each in tensors))

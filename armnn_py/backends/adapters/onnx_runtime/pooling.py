@@ -3,7 +3,7 @@
 from typing import Any
 
 from armnn_py.backends.adapters.onnx_runtime.node import CONTRIB, TRANSLATIONS, Input, Node, qlinear
-from armnn_py.backends.adapters.refusals import refuse_requantizing
+from armnn_py.backends.adapters.refusals import refuse_requantizing, require_fitting_global_window
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
@@ -47,8 +47,7 @@ def _window(descriptor: PoolingDescriptor, source: TensorInfo) -> dict[str, Any]
     windows = descriptor.windows(source.shape)
     if any(max(each.pad_before, each.pad_after) >= each.size for each in windows):
         raise UnsupportedLayerError("padding must be smaller than the window")
-    if descriptor.is_global and any(each.size != each.pad_before + each.extent + each.pad_after for each in windows):
-        raise UnsupportedLayerError("a global window must fit the input exactly")
+    require_fitting_global_window(descriptor, source)
     return {
         "kernel_shape": descriptor.window,
         "strides": [each.stride for each in windows],

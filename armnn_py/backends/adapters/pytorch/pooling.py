@@ -6,7 +6,7 @@ import torch
 
 from armnn_py.backends.adapters.pytorch import TRANSLATIONS
 from armnn_py.backends.adapters.pytorch.tensors import Input, Tensor, channels_first
-from armnn_py.backends.adapters.refusals import refuse_requantizing
+from armnn_py.backends.adapters.refusals import refuse_requantizing, require_fitting_global_window
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.layer_type import LayerType
@@ -45,8 +45,7 @@ def _window(descriptor: PoolingDescriptor, source: TensorInfo) -> dict[str, Any]
         raise UnsupportedLayerError("padding must be the same on both sides")
     if any(2 * each.pad_before > each.size for each in windows):
         raise UnsupportedLayerError("padding must be at most half the window")
-    if descriptor.is_global and any(each.size != each.pad_before + each.extent + each.pad_after for each in windows):
-        raise UnsupportedLayerError("a global window must fit the input exactly")
+    require_fitting_global_window(descriptor, source)
     return {
         "kernel_size": descriptor.window,
         "stride": [each.stride for each in windows],
