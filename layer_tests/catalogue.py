@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from fnmatch import translate
+from functools import cache
 
 from armnn_py.conformance.case import Case
 from armnn_py.core.discovery import modules_in
@@ -26,12 +27,13 @@ def named_cases(layers: Collection[LayerType], kind: str = "CASES") -> list[Case
     return [case for case in found if case.layer_type in layers]
 
 
-def all_ids() -> tuple[set[str], set[str]]:
+@cache
+def all_ids() -> tuple[frozenset[str], frozenset[str]]:
     """The ids of a full run: those with fixed data, and those that are fuzzed."""
     layers = list(descriptor_classes())
     suites = [module for module in modules_in("armnn_py.layer_tests") if hasattr(module, "subjects")]
-    ids = {subject.name for suite in suites for subject in suite.subjects(layers)}
-    fuzzed = {name for name in ids if name.endswith("-fuzz")}
+    ids = frozenset(subject.name for suite in suites for subject in suite.subjects(layers))
+    fuzzed = frozenset(name for name in ids if name.endswith("-fuzz"))
     return ids - fuzzed, fuzzed
 
 

@@ -1,6 +1,7 @@
 """The suite misses no fault, and raises no false alarm."""
 
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -46,9 +47,10 @@ def as_bytes(result):
 
 def test_each_layer_catches_two_faults_and_one_is_on_a_single_path(each_layer):
     paths = {fault: [case for call, case in calls(each_layer) if fault.applies(call)] for fault in FAULTS.values()}
-    shares = [len(cases) / len(calls(each_layer)) for fault, cases in paths.items() if catches(fault, cases)]
-    assert len(shares) >= 2
-    assert min(shares) <= 1 / 3
+    narrowest_first = sorted(paths, key=lambda fault: len(paths[fault]))
+    caught = list(islice((fault for fault in narrowest_first if catches(fault, paths[fault])), 2))
+    assert len(caught) == 2
+    assert len(paths[caught[0]]) <= len(calls(each_layer)) / 3
 
 
 def test_every_fault_is_caught():

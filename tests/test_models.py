@@ -178,7 +178,9 @@ def test_under_mnns_rule_nan_fails_and_a_crash_costs_one_layer(tmp_path):
     assert "classes (Softmax): 4 of 4 elements are wrong" in printed
 
 
-@pytest.mark.parametrize(("failure", "said"), [("os.abort()", "mine.py"), ("raise SystemExit(0)", "in layer 'stem'")])
+@pytest.mark.parametrize(
+    ("failure", "said"), [("os.abort()", "mine.py"), ("raise SystemExit(0)", "in layer 'stem:Convolution2d'")]
+)
 def test_a_failed_run_leaves_no_earlier_result_in_place_of_its_own(tmp_path, failure, said):
     write_backend(tmp_path, f"def run(self, descriptor, inputs, info):\n    {failure}\n")
     dump = Dump(tmp_path / "output", "")
