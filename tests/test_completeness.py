@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 import armnn_py as ann
-from armnn_py.backends.opencl.device import LAUNCHERS
+from armnn_py.backends.opencl.plan import LAUNCHERS
 from armnn_py.core.discovery import modules_in
 from armnn_py.layer_tests import default_cases
 from armnn_py.layer_tests.cases import fuzz_targets, own_invalid_layers

@@ -6,7 +6,7 @@ import pytest
 from tabulate import tabulate
 
 import armnn_py as ann
-from armnn_py.backends.opencl.device import LAUNCHERS
+from armnn_py.backends.opencl.plan import LAUNCHERS
 from armnn_py.backends.registry import find_backend
 from armnn_py.core.discovery import modules_in
 from armnn_py.layer_tests import default_cases

@@ -42,3 +42,19 @@ class Workload(ABC):
     @abstractmethod
     def execute(self) -> None:
         """Compute the outputs from what the inputs hold now, and return when that is done."""
+
+
+class QueuedWorkload(Workload):
+    """For a device with an in-order queue, which also takes its handles' copies. A model then waits only once."""
+
+    @abstractmethod
+    def enqueue(self) -> None:
+        """Start the work, after all that was enqueued before."""
+
+    @abstractmethod
+    def wait(self) -> None:
+        """Return when the queue is empty."""
+
+    def execute(self) -> None:
+        self.enqueue()
+        self.wait()

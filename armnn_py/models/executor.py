@@ -7,7 +7,7 @@ from time import perf_counter
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import ArmnnError, BackendError, InvalidArgumentError, UnsupportedLayerError
 from armnn_py.core.factory import WorkloadFactory, require_support
-from armnn_py.core.workload import QueueDescriptor, Workload
+from armnn_py.core.workload import QueueDescriptor, QueuedWorkload, Workload
 from armnn_py.models.graph import Graph, Node, Tensor, reference_outputs
 
 Observer = Callable[[Node, float, float], None]
@@ -48,19 +48,24 @@ class Executor:
                 manager.release(self._handles[tensor].buffer, tensor.info.num_bytes)
         manager.clear()  # they are still ours
 
-    def run(self, inputs: Sequence[Array], observe: Observer = lambda *_: None) -> list[Array]:
+    def run(self, inputs: Sequence[Array], observe: Observer | None = None) -> list[Array]:
         for tensor, array in zip(self.graph.inputs.values(), inputs, strict=True):
             self._write(tensor, array)
         for node in self.graph.nodes:
             began = perf_counter()
             if node not in self.on_cpu:
+                workload = self._workloads[node]
                 with self._blaming(node):
-                    self._workloads[node].execute()
+                    if isinstance(workload, QueuedWorkload) and not observe:
+                        workload.enqueue()  # reading the outputs waits for it
+                    else:
+                        workload.execute()
             if node in self.on_cpu:
                 results = reference_outputs(node, list(map(self.read, node.inputs)))
                 for tensor, result in zip(node.outputs, results, strict=True):
                     self._write(tensor, result)
-            observe(node, began, perf_counter())
+            if observe:
+                observe(node, began, perf_counter())
         # Only now, since a backend may turn a layer down as late as when it runs, and the message lists all.
         if self.on_cpu and not self._cpu_fallback:
             raise UnsupportedLayerError(self.lacking() + ". --cpu-fallback runs them on CpuRef.")

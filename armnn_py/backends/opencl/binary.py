@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.binary import (
@@ -23,11 +23,11 @@ _OPERATIONS = (*BinaryOperation, *ComparisonOperation, *LogicalBinaryOperation, 
 
 
 @launches(*ARITHMETIC, ComparisonDescriptor, LogicalBinaryDescriptor, PreluDescriptor)
-def binary(device: Device, descriptor: Broadcasting, inputs: Handles, outputs: Handles) -> None:
+def binary(plan: Plan, descriptor: Broadcasting, inputs: Handles, outputs: Handles) -> None:
     count, extents = outputs[0].info.num_elements, outputs[0].info.shape[::-1]
     operation = _OPERATIONS.index(getattr(descriptor, "operation", descriptor.layer_type))
     strides = (_strides(each.info.shape[::-1]) for each in inputs)
-    device.launch("binary", "binary", count, *inputs, *outputs, count, operation, len(extents), extents, *strides)
+    plan.launch("binary", "binary", count, *inputs, *outputs, count, operation, len(extents), extents, *strides)
 
 
 def _strides(extents: Shape) -> tuple[int, ...]:
@@ -35,6 +35,6 @@ def _strides(extents: Shape) -> tuple[int, ...]:
 
 
 @launches(FusedDescriptor)
-def add_mul_add(device: Device, descriptor: FusedDescriptor, inputs: Handles, outputs: Handles) -> None:
+def add_mul_add(plan: Plan, descriptor: FusedDescriptor, inputs: Handles, outputs: Handles) -> None:
     count, channels, writes_sum = outputs[0].info.num_elements, outputs[0].info.shape[-1], len(outputs) == 2
-    device.launch("binary", "add_mul_add", count, *inputs, outputs[0], outputs[-1], count, channels, writes_sum)
+    plan.launch("binary", "add_mul_add", count, *inputs, outputs[0], outputs[-1], count, channels, writes_sum)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from armnn_py.backends.opencl.device import Device, launches
 from armnn_py.backends.opencl.padding import Border, extend
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.opencl.strided import View, copy
 from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.handles import TensorHandle
@@ -41,50 +41,50 @@ def _as_batch(space: View, descriptor: BatchBlocks) -> View:
     return _reordered(space, descriptor.data_layout, descriptor.block_shape, _IN_BATCH[descriptor.data_layout])
 
 
-def _with_margins(device: Device, space: TensorInfo, layout: DataLayout, margins: Margins) -> tuple[View, Shape]:
+def _with_margins(plan: Plan, space: TensorInfo, layout: DataLayout, margins: Margins) -> tuple[View, Shape]:
     """A scratch tensor, and the origin of `space` in it."""
     batch, channels, extents = parts_of(space.shape, layout)
     whole = tuple(extent + sum(pair) for extent, pair in zip(extents, margins, strict=True))
     origin = layout.shape(0, 0, tuple(before for before, _ in margins))
-    return View.scratch(device, space, layout.shape(batch, channels, whole)), origin
+    return View.scratch(plan, space, layout.shape(batch, channels, whole)), origin
 
 
 @launches(SpaceToDepthDescriptor)
 def space_to_depth(
-    device: Device, descriptor: SpaceToDepthDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: SpaceToDepthDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
-    copy(device, _as_depth(View.of(inputs[0]), descriptor), View.of(outputs[0]))
+    copy(plan, _as_depth(View.of(inputs[0]), descriptor), View.of(outputs[0]))
 
 
 @launches(DepthToSpaceDescriptor)
 def depth_to_space(
-    device: Device, descriptor: DepthToSpaceDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: DepthToSpaceDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
-    copy(device, View.of(inputs[0]), _as_depth(View.of(outputs[0]), descriptor))
+    copy(plan, View.of(inputs[0]), _as_depth(View.of(outputs[0]), descriptor))
 
 
 @launches(SpaceToBatchNdDescriptor)
 def space_to_batch(
-    device: Device,
+    plan: Plan,
     descriptor: SpaceToBatchNdDescriptor,
     inputs: Sequence[TensorHandle],
     outputs: Sequence[TensorHandle],
 ) -> None:
     space = inputs[0].info
-    padded, origin = _with_margins(device, space, descriptor.data_layout, descriptor.pad_list)
+    padded, origin = _with_margins(plan, space, descriptor.data_layout, descriptor.pad_list)
     zero = float(space.offset) if space.data_type.is_quantized else 0.0
-    extend(device, View.of(inputs[0]), padded, Border.Constant, origin, zero)
-    copy(device, _as_batch(padded, descriptor), View.of(outputs[0]))
+    extend(plan, View.of(inputs[0]), padded, Border.Constant, origin, zero)
+    copy(plan, _as_batch(padded, descriptor), View.of(outputs[0]))
 
 
 @launches(BatchToSpaceNdDescriptor)
 def batch_to_space(
-    device: Device,
+    plan: Plan,
     descriptor: BatchToSpaceNdDescriptor,
     inputs: Sequence[TensorHandle],
     outputs: Sequence[TensorHandle],
 ) -> None:
     space = outputs[0].info
-    uncropped, origin = _with_margins(device, space, descriptor.data_layout, descriptor.crops)
-    copy(device, View.of(inputs[0]), _as_batch(uncropped, descriptor))
-    copy(device, uncropped.box(origin, space.shape), View.of(outputs[0]))
+    uncropped, origin = _with_margins(plan, space, descriptor.data_layout, descriptor.crops)
+    copy(plan, View.of(inputs[0]), _as_batch(uncropped, descriptor))
+    copy(plan, uncropped.box(origin, space.shape), View.of(outputs[0]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.handles import TensorHandle
@@ -11,14 +11,12 @@ from armnn_py.layers.cast import CASTS, saturates
 
 
 @launches(*CASTS)
-def cast(
-    device: Device, descriptor: Descriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
-) -> None:
+def cast(plan: Plan, descriptor: Descriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]) -> None:
     (source,), (target,) = inputs, outputs
     source_type, target_type, count = source.info.data_type, target.info.data_type, source.info.num_elements
     narrows = source_type is DataType.Float32 and target_type in (DataType.Float16, DataType.BFloat16)
     if narrows and not saturates(descriptor):
-        device.launch("cast", "narrow", -(-count // 8), source.buffer, target.buffer, target_type, count)
+        plan.launch("cast", "narrow", -(-count // 8), source.buffer, target.buffer, target_type, count)
     else:
         limit = float(target_type.limits[1]) if saturates(descriptor) else inf
-        device.launch("cast", "cast", count, source.buffer, source_type, target.buffer, target_type, count, limit)
+        plan.launch("cast", "cast", count, source.buffer, source_type, target.buffer, target_type, count, limit)

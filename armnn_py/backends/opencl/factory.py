@@ -1,29 +1,38 @@
 """The OpenCL workload factory."""
 
+import os
 from functools import partial
+from typing import cast
 
 import pyopencl as cl
 
 from armnn_py.backends.mem_copy import GenericMemCopy
-from armnn_py.backends.opencl.device import LAUNCHERS, Device, DeviceTensorHandle
+from armnn_py.backends.opencl.device import Device, DeviceTensorHandle
+from armnn_py.backends.opencl.plan import LAUNCHERS, Kernels, Plan
 from armnn_py.backends.opencl.selection import describe, pick_device
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
-from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 from armnn_py.core.factory import LayerSupport, WorkloadFactory, require_support
 from armnn_py.core.handles import TensorHandleFactory
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.core.workload import QueueDescriptor, Workload
+from armnn_py.core.workload import QueueDescriptor, QueuedWorkload, Workload
+
+KERNELS_VARIABLE = "ARMNN_PY_OPENCL_KERNELS"
 
 
 class OpenCL(WorkloadFactory):
     def __init__(self) -> None:
         modules_in("armnn_py.backends.opencl")
+        try:
+            self._kernels = Kernels(os.environ.get(KERNELS_VARIABLE) or Kernels.auto)
+        except InvalidArgumentError as error:
+            raise BackendUnavailableError(f"{KERNELS_VARIABLE}: {error}") from None
         self._device = device = Device(pick_device())
         self._largest_buffer = device.info.max_mem_alloc_size
-        self.device = describe(device.info)
+        self.device = describe(device.info) + f", {self._kernels} kernels" * (self._kernels is not Kernels.auto)
         self.tensor_handle_factory = TensorHandleFactory(partial(DeviceTensorHandle, device), device.allocate)
         has_subnormals = device.info.single_fp_config & cl.device_fp_config.DENORM
         self.conventions = Conventions(flush_subnormals=not has_subnormals)
@@ -36,7 +45,7 @@ class OpenCL(WorkloadFactory):
         return super().is_layer_supported(descriptor, info)
 
     def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
-        workload = _OpenCLWorkload(self._device, queue, info)
+        workload = _OpenCLWorkload(self._device, self._kernels, queue, info)
         require_support(self, queue.parameters, info)
         handles = (*queue.inputs, *queue.outputs)
         if all(isinstance(each, DeviceTensorHandle) and each.device is self._device for each in handles):
@@ -46,12 +55,24 @@ class OpenCL(WorkloadFactory):
         return GenericMemCopy(queue, info)
 
 
-class _OpenCLWorkload(Workload):
-    def __init__(self, device: Device, queue: QueueDescriptor, info: WorkloadInfo) -> None:
+class _OpenCLWorkload(QueuedWorkload):
+    def __init__(self, device: Device, kernels: Kernels, queue: QueueDescriptor, info: WorkloadInfo) -> None:
         super().__init__(queue, info)
-        self._device = device
+        self._device, self._kernels, self._executions = device, kernels, 0
+        self._plan: Plan | None = None
+        self._buffers: list[cl.Buffer] = []
 
-    def execute(self) -> None:
-        descriptor = self.queue.parameters
-        LAUNCHERS[type(descriptor)](self._device, descriptor, self.queue.inputs, self.queue.outputs)
+    def enqueue(self) -> None:
+        descriptor, inputs, outputs = self.queue.parameters, self.queue.inputs, self.queue.outputs
+        buffers = [handle.buffer for handle in (*inputs, *outputs)]  # a handle may have been allocated anew
+        if self._plan is None or buffers != self._buffers or self._executions >= self._plan.good_until:
+            plan = Plan(self._device, self._kernels, self._executions)
+            LAUNCHERS[type(descriptor)](plan, descriptor, inputs, outputs)
+            self._plan, self._buffers = plan, buffers
+        self._plan.enqueue()
+        self._executions += 1
+        for handle in outputs:
+            cast(DeviceTensorHandle, handle).writes += 1
+
+    def wait(self) -> None:
         self._device.queue.finish()

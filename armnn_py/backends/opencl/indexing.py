@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.indexing import GatherDescriptor, GatherNdDescriptor, ScatterNdDescriptor, ScatterNdFunction
@@ -12,35 +12,35 @@ from armnn_py.workload_utils import calculate_gather_nd_key_indices
 
 @launches(GatherDescriptor)
 def gather(
-    device: Device, descriptor: GatherDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: GatherDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     extent, *inner = inputs[0].info.shape[descriptor.axis :]
-    _gather(device, inputs, outputs[0], (extent,), inputs[1].info.num_elements, prod(inner))
+    _gather(plan, inputs, outputs[0], (extent,), inputs[1].info.num_elements, prod(inner))
 
 
 @launches(GatherNdDescriptor)
 def gather_nd(
-    device: Device, descriptor: GatherNdDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: GatherNdDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     keys = calculate_gather_nd_key_indices(inputs[0].info, inputs[1].info)
-    _gather(device, inputs, outputs[0], inputs[0].info.shape[: keys.ND], keys.W, keys.C)
+    _gather(plan, inputs, outputs[0], inputs[0].info.shape[: keys.ND], keys.W, keys.C)
 
 
 def _gather(
-    device: Device, inputs: Sequence[TensorHandle], target: TensorHandle, extents: Shape, tuples: int, length: int
+    plan: Plan, inputs: Sequence[TensorHandle], target: TensorHandle, extents: Shape, tuples: int, length: int
 ) -> None:
     count, item_size = target.info.num_elements, target.info.data_type.dtype.itemsize
     buffers = inputs[0].buffer, inputs[1].buffer, target.buffer
     sizes = extents, len(extents), prod(extents), tuples, length, item_size
-    device.launch("indexing", "gather", count, *buffers, count, *sizes)
+    plan.launch("indexing", "gather", count, *buffers, count, *sizes)
 
 
 @launches(ScatterNdDescriptor)
 def scatter_nd(
-    device: Device, descriptor: ScatterNdDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: ScatterNdDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     (source, indices, updates), (target,) = inputs, outputs
     keys, count = calculate_gather_nd_key_indices(target.info, indices.info), target.info.num_elements
     sizes = target.info.shape, keys.ND, keys.W, keys.C, target.info.data_type.dtype.itemsize
     settings = list(ScatterNdFunction).index(descriptor.function), descriptor.input_enabled
-    device.launch("indexing", "scatter", count, source, indices.buffer, updates, target, count, *sizes, *settings)
+    plan.launch("indexing", "scatter", count, source, indices.buffer, updates, target, count, *sizes, *settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.opencl.strided import View, copy
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.joining import ConcatDescriptor, StackDescriptor
@@ -11,17 +11,17 @@ from armnn_py.layers.rearranging import with_entry
 
 @launches(ConcatDescriptor)
 def concat(
-    device: Device, descriptor: ConcatDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: ConcatDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     for origin, source in zip(descriptor.origins([each.info.shape for each in inputs]), inputs, strict=True):
-        copy(device, View.of(source), View.of(outputs[0]).box(origin, source.info.shape))
+        copy(plan, View.of(source), View.of(outputs[0]).box(origin, source.info.shape))
 
 
 @launches(StackDescriptor)
 def stack(
-    device: Device, descriptor: StackDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: StackDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     target, axis = View.of(outputs[0]), descriptor.axis
     corner, layer = (0,) * len(target.shape), with_entry(target.shape, axis, 1)
     for index, source in enumerate(inputs):
-        copy(device, View.of(source), target.box(with_entry(corner, axis, index), layer))
+        copy(plan, View.of(source), target.box(with_entry(corner, axis, index), layer))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.normalization import (
@@ -24,31 +24,31 @@ def _length_and_stride(shape: Shape, *axes: int) -> tuple[int, int]:
 
 
 @launches(BatchNormalizationDescriptor)
-def batch(device: Device, descriptor: BatchNormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
+def batch(plan: Plan, descriptor: BatchNormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
     info = inputs[0].info
     count, channels = info.num_elements, _length_and_stride(info.shape, descriptor.data_layout.channel_axis)
-    device.launch("normalization", "batch_normalization", count, *inputs, *outputs, count, *channels, descriptor.eps)
+    plan.launch("normalization", "batch_normalization", count, *inputs, *outputs, count, *channels, descriptor.eps)
 
 
 @launches(InstanceNormalizationDescriptor)
-def instance(device: Device, descriptor: InstanceNormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
+def instance(plan: Plan, descriptor: InstanceNormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
     length, inner = _length_and_stride(inputs[0].info.shape, *descriptor.data_layout.spatial_axes)
     rows, fields = inputs[0].info.num_elements // length, (descriptor.gamma, descriptor.beta, descriptor.eps)
-    device.launch("normalization", "instance_normalization", rows, *inputs, *outputs, rows, length, inner, *fields)
+    plan.launch("normalization", "instance_normalization", rows, *inputs, *outputs, rows, length, inner, *fields)
 
 
 @launches(L2NormalizationDescriptor)
-def l2(device: Device, descriptor: L2NormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
+def l2(plan: Plan, descriptor: L2NormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
     length, inner = _length_and_stride(as_4d(inputs[0].info.shape), descriptor.data_layout.channel_axis)
     rows = inputs[0].info.num_elements // length
-    device.launch("normalization", "l2_normalization", rows, *inputs, *outputs, rows, length, inner, descriptor.eps)
+    plan.launch("normalization", "l2_normalization", rows, *inputs, *outputs, rows, length, inner, descriptor.eps)
 
 
 @launches(NormalizationDescriptor)
-def local(device: Device, descriptor: NormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
+def local(plan: Plan, descriptor: NormalizationDescriptor, inputs: _Handles, outputs: _Handles) -> None:
     shape, count = inputs[0].info.shape, inputs[0].info.num_elements
     *others, last = local_windows(descriptor, shape)
     # Across is a window of height 1, whose width runs along the channels.
     geometry = others[0].extent if others else 1, *_length_and_stride(shape, last.axis), descriptor.norm_size // 2
     fields = descriptor.alpha, descriptor.beta, descriptor.k
-    device.launch("normalization", "local_normalization", count, *inputs, *outputs, count, *geometry, *fields)
+    plan.launch("normalization", "local_normalization", count, *inputs, *outputs, count, *geometry, *fields)

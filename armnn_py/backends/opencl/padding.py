@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.opencl.strided import View
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
@@ -20,18 +20,14 @@ class Border(IntEnum):
     Periodic = 3
 
 
-def extend(device: Device, source: View, target: View, border: Border, before: Shape = (), filler: float = 0.0) -> None:
+def extend(plan: Plan, source: View, target: View, border: Border, before: Shape = (), filler: float = 0.0) -> None:
     """Both views are whole buffers. `filler` is a stored value."""
     count, item_size = prod(target.shape), source.info.data_type.dtype.itemsize
     views = *source.tensor, source.shape[::-1], *target.tensor, target.shape[::-1]
-    device.launch("padding", "extend", count, *views, before[::-1], border.value, filler, count, item_size)
+    plan.launch("padding", "extend", count, *views, before[::-1], border.value, filler, count, item_size)
 
 
 @launches(PadDescriptor)
-def pad(
-    device: Device, descriptor: PadDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
-) -> None:
+def pad(plan: Plan, descriptor: PadDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]) -> None:
     before = tuple(first for first, _ in descriptor.pad_list)
-    extend(
-        device, View.of(inputs[0]), View.of(outputs[0]), Border[descriptor.padding_mode], before, descriptor.pad_value
-    )
+    extend(plan, View.of(inputs[0]), View.of(outputs[0]), Border[descriptor.padding_mode], before, descriptor.pad_value)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.data_types import DataType
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.pooling import (
@@ -27,7 +27,7 @@ _LARGEST_IN_ONE_PASS = 32
 
 @launches(Pooling2dDescriptor, Pooling3dDescriptor)
 def pooling(
-    device: Device, descriptor: PoolingDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: PoolingDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     (source,), (target,) = inputs, outputs
     windows = descriptor.windows(source.info.shape)
@@ -40,12 +40,12 @@ def pooling(
         axes = [np.array([*window[1:7], is_pooled, counts_padding], np.int64) for window in over]
         count, inner = prod(shape), prod(shape[over[-1].axis + 1 :])
         geometry = (*[_NO_AXIS, _NO_AXIS, *axes][-3:], inner, count)
-        device.launch("pooling", "pool", count, *loaded, *stored, *geometry, operation, finish)
+        plan.launch("pooling", "pool", count, *loaded, *stored, *geometry, operation, finish)
 
     by_axis = prod(descriptor.window) > _LARGEST_IN_ONE_PASS
     for window in sorted(windows, key=lambda window: window.grows) if by_axis else ():
         shape[window.axis] = window.positions
-        floats = (device.allocate(4 * prod(shape)), DataType.Float32, 0, source.info.scale)
+        floats = (plan.device.allocate(4 * prod(shape)), DataType.Float32, 0, source.info.scale)
         launch([window], False, floats, _NO_FINISH)
         loaded, operation = floats, min(operation, _SUM)  # only the first pass squares
     shape = list(target.info.shape)

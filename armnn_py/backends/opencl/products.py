@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.opencl.strided import dense_strides
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
@@ -29,7 +29,7 @@ _NO_AXIS = (1, 1, 1, 0, 1, 1, 0, 0)
 @launches(
     Convolution2dDescriptor, Convolution3dDescriptor, DepthwiseConvolution2dDescriptor, TransposeConvolution2dDescriptor
 )
-def convolution(device: Device, descriptor: ConvolutionDescriptor, inputs: Handles, outputs: Handles) -> None:
+def convolution(plan: Plan, descriptor: ConvolutionDescriptor, inputs: Handles, outputs: Handles) -> None:
     source, weights, target = inputs[0].info.shape, inputs[1].info.shape, outputs[0].info.shape
     layout, steps = descriptor.data_layout, dense_strides(source)
     weight_steps = dict(zip(descriptor.weights_layout, dense_strides(weights), strict=True))
@@ -38,17 +38,17 @@ def convolution(device: Device, descriptor: ConvolutionDescriptor, inputs: Handl
         for axis, _, size, stride, before, _, _, dilation in descriptor.windows(source, weights)
     ]
     channel_steps = steps[layout.channel_axis], dense_strides(target)[layout.channel_axis]
-    _convolve(device, descriptor, inputs, outputs[0], axes, *channel_steps)
+    _convolve(plan, descriptor, inputs, outputs[0], axes, *channel_steps)
 
 
 @launches(FullyConnectedDescriptor)
-def fully_connected(device: Device, descriptor: FullyConnectedDescriptor, inputs: Handles, outputs: Handles) -> None:
+def fully_connected(plan: Plan, descriptor: FullyConnectedDescriptor, inputs: Handles, outputs: Handles) -> None:
     """A convolution with no spatial axis."""
-    _convolve(device, descriptor, inputs, outputs[0], [], 1, 1)
+    _convolve(plan, descriptor, inputs, outputs[0], [], 1, 1)
 
 
 def _convolve(
-    device: Device,
+    plan: Plan,
     descriptor: WeightedDescriptor,
     inputs: Handles,
     target: TensorHandle,
@@ -73,12 +73,12 @@ def _convolve(
     )
     scales = np.stack([np.broadcast_to(each.info.scale_array.ravel(), extents["O"]) for each in (weights, bias)], -1)
     flags = descriptor.bias_enabled, isinstance(descriptor, TransposeConvolution2dDescriptor)
-    tensors, count = (source, weights, bias, device.upload(scales), target), target.info.num_elements
-    device.launch("products", "convolve", count, *tensors, count, channels, *[*[_NO_AXIS] * 3, *axes][-3:], *flags)
+    tensors, count = (source, weights, bias, plan.device.upload(scales), target), target.info.num_elements
+    plan.launch("products", "convolve", count, *tensors, count, channels, *[*[_NO_AXIS] * 3, *axes][-3:], *flags)
 
 
 @launches(BatchMatMulDescriptor)
-def batch_mat_mul(device: Device, descriptor: BatchMatMulDescriptor, inputs: Handles, outputs: Handles) -> None:
+def batch_mat_mul(plan: Plan, descriptor: BatchMatMulDescriptor, inputs: Handles, outputs: Handles) -> None:
     (target,), (rows, columns) = outputs, descriptor.matrix_axes
 
     def operand(handle: TensorHandle, transposes: bool, adjoint: bool) -> tuple[tuple[Any, ...], list[int], Shape]:
@@ -86,8 +86,8 @@ def batch_mat_mul(device: Device, descriptor: BatchMatMulDescriptor, inputs: Han
         info, shape, steps = handle.info, _padded(handle.info.shape), dense_strides(_padded(handle.info.shape))
         arguments: tuple[Any, ...] = (handle,)
         if adjoint:
-            count, buffer = info.num_elements, device.allocate(4 * info.num_elements)
-            device.launch("products", "adjugate", count, handle, buffer, count, shape[rows], steps[columns])
+            count, buffer = info.num_elements, plan.device.allocate(4 * info.num_elements)
+            plan.launch("products", "adjugate", count, handle, buffer, count, shape[rows], steps[columns])
             arguments = (buffer, DataType.Float32, 0, 1.0)
         order = generate_permutation_vector_on_last_two_dimensions(MAX_RANK + columns + 1) if transposes else ()
         order = (*order, *range(len(order), MAX_RANK))
@@ -98,7 +98,7 @@ def batch_mat_mul(device: Device, descriptor: BatchMatMulDescriptor, inputs: Han
     summed = x_shape[columns], x_steps[columns], y_steps[rows]
     x_steps[columns] = y_steps[rows] = 0
     count, geometry = target.info.num_elements, (_padded(target.info.shape), tuple(x_steps), tuple(y_steps))
-    device.launch("products", "multiply", count, *x, *y, target, count, *geometry, *summed)
+    plan.launch("products", "multiply", count, *x, *y, target, count, *geometry, *summed)
 
 
 def _padded(shape: Shape) -> Shape:

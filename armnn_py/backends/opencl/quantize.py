@@ -4,23 +4,21 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 
 @launches(QuantizeDescriptor, DequantizeDescriptor)
-def recode(
-    device: Device, descriptor: Descriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
-) -> None:
+def recode(plan: Plan, descriptor: Descriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]) -> None:
     (source,), (target,) = inputs, outputs
     count = source.info.num_elements
-    device.launch("quantize", "recode", count, *_side(device, source), *_side(device, target), count)
+    plan.launch("quantize", "recode", count, *_side(plan, source), *_side(plan, target), count)
 
 
-def _side(device: Device, handle: TensorHandle) -> tuple[Any, ...]:
+def _side(plan: Plan, handle: TensorHandle) -> tuple[Any, ...]:
     info = handle.info
     scales = info.scale_array.ravel()
     run = 1 if info.quantization_dim is None else prod(info.shape[info.quantization_dim + 1 :])
-    return handle.buffer, info.data_type, info.offset, device.upload(scales), len(scales), run
+    return handle.buffer, info.data_type, info.offset, plan.device.upload(scales), len(scales), run

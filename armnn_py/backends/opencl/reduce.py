@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.reduce import (
     ArgMinMaxDescriptor,
@@ -17,18 +17,18 @@ _Handles = Sequence[TensorHandle]
 
 
 @launches(ReduceDescriptor, MeanDescriptor)
-def reduce(device: Device, descriptor: ReduceDescriptor | MeanDescriptor, inputs: _Handles, outputs: _Handles) -> None:
+def reduce(plan: Plan, descriptor: ReduceDescriptor | MeanDescriptor, inputs: _Handles, outputs: _Handles) -> None:
     (source,), (target,) = inputs, outputs
     shape, rows = source.info.shape, target.info.num_elements
     axes = sum(1 << axis for axis in descriptor.reduced_axes(len(shape)))
     operation = list(ReduceOperation).index(descriptor.reduce_operation)
     length = source.info.num_elements // rows
-    device.launch("reduce", "reduce", rows, source, target, rows, length, shape, len(shape), axes, operation)
+    plan.launch("reduce", "reduce", rows, source, target, rows, length, shape, len(shape), axes, operation)
 
 
 @launches(ArgMinMaxDescriptor)
-def arg_min_max(device: Device, descriptor: ArgMinMaxDescriptor, inputs: _Handles, outputs: _Handles) -> None:
+def arg_min_max(plan: Plan, descriptor: ArgMinMaxDescriptor, inputs: _Handles, outputs: _Handles) -> None:
     (source,), (target,) = inputs, outputs
     length, *inner = source.info.shape[descriptor.axis :]
     rows, greatest = target.info.num_elements, descriptor.function is ArgMinMaxFunction.Max
-    device.launch("reduce", "arg_min_max", rows, source, target, rows, length, prod(inner), greatest)
+    plan.launch("reduce", "arg_min_max", rows, source, target, rows, length, prod(inner), greatest)

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from math import gcd, prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.resize import ResizeDescriptor, ResizeMethod, Sampling, samplings
 
 
 @launches(ResizeDescriptor)
 def resize(
-    device: Device, descriptor: ResizeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: ResizeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     (source,), (target,) = inputs, outputs
     down, across = samplings(descriptor, source.info.shape)
     count, inner = target.info.num_elements, prod(target.info.shape[across.axis + 1 :])
     settings = descriptor.method is ResizeMethod.Bilinear, target.info.data_type.dtype.itemsize
-    device.launch("resize", "resize", count, source, target, count, _packed(down), _packed(across), inner, *settings)
+    plan.launch("resize", "resize", count, source, target, count, _packed(down), _packed(across), inner, *settings)
 
 
 def _packed(sampling: Sampling) -> tuple[int, ...]:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.softmax import LogSoftmaxDescriptor, SoftmaxDescriptor, SoftmaxLike
 
 
 @launches(SoftmaxDescriptor, LogSoftmaxDescriptor)
 def softmax(
-    device: Device, descriptor: SoftmaxLike, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: SoftmaxLike, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
     (source,), (target,) = inputs, outputs
     length, *inner = source.info.shape[descriptor.axis :]
     rows, takes_log = source.info.num_elements // length, isinstance(descriptor, LogSoftmaxDescriptor)
-    device.launch("softmax", "softmax", rows, source, target, rows, length, prod(inner), descriptor.beta, takes_log)
+    plan.launch("softmax", "softmax", rows, source, target, rows, length, prod(inner), descriptor.beta, takes_log)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pyopencl as cl
 
-from armnn_py.backends.opencl.device import Device
+from armnn_py.backends.opencl.plan import Plan
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.core.tensor_info import TensorInfo
@@ -29,8 +29,8 @@ class View:
         return cls(handle.buffer, handle.info, handle.info.shape, dense_strides(handle.info.shape))
 
     @classmethod
-    def scratch(cls, device: Device, like: TensorInfo, shape: Shape) -> Self:
-        return cls(device.allocate(prod(shape) * like.data_type.dtype.itemsize), like, shape, dense_strides(shape))
+    def scratch(cls, plan: Plan, like: TensorInfo, shape: Shape) -> Self:
+        return cls(plan.device.allocate(prod(shape) * like.data_type.dtype.itemsize), like, shape, dense_strides(shape))
 
     def reshaped(self, shape: Shape) -> Self:
         """Only for a view of a whole buffer, in its own order."""
@@ -63,7 +63,7 @@ def dense_strides(shape: Shape) -> Shape:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-def copy(device: Device, source: View, target: View) -> None:
+def copy(plan: Plan, source: View, target: View) -> None:
     """In row-major order, between views of as many elements. It requantizes only where the quantizations differ."""
     data_type, count = source.info.data_type, prod(source.shape)
     same = (source.info.scale, source.info.offset) == (target.info.scale, target.info.offset)
@@ -71,4 +71,4 @@ def copy(device: Device, source: View, target: View) -> None:
         part for view in (source, target) for part in (*view.tensor, view.start, view.shape[::-1], view.strides[::-1])
     ]
     requantizes = data_type.is_quantized and not same
-    device.launch("strided", "strided_copy", count, *views, count, data_type.dtype.itemsize, requantizes)
+    plan.launch("strided", "strided_copy", count, *views, count, data_type.dtype.itemsize, requantizes)

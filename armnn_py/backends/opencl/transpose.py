@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.opencl.strided import View, copy
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.transpose import (
@@ -17,25 +17,25 @@ from armnn_py.layers.transpose import (
 
 @launches(PermuteDescriptor, TransposeDescriptor)
 def transpose(
-    device: Device, descriptor: AxisOrder, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: AxisOrder, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
-    copy(device, View.of(inputs[0]).transposed(descriptor.source_axes), View.of(outputs[0]))
+    copy(plan, View.of(inputs[0]).transposed(descriptor.source_axes), View.of(outputs[0]))
 
 
 @launches(ReshapeDescriptor)
 def reshape(
-    device: Device, descriptor: ReshapeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
+    plan: Plan, descriptor: ReshapeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
-    copy(device, View.of(inputs[0]), View.of(outputs[0]))
+    copy(plan, View.of(inputs[0]), View.of(outputs[0]))
 
 
 @launches(ChannelShuffleDescriptor)
 def channel_shuffle(
-    device: Device,
+    plan: Plan,
     descriptor: ChannelShuffleDescriptor,
     inputs: Sequence[TensorHandle],
     outputs: Sequence[TensorHandle],
 ) -> None:
     shape, axis, groups = inputs[0].info.shape, descriptor.axis, descriptor.num_groups
     grouped = View.of(inputs[0]).reshaped((prod(shape[:axis]), groups, shape[axis] // groups, prod(shape[axis + 1 :])))
-    copy(device, grouped.transposed((0, 2, 1, 3)), View.of(outputs[0]))
+    copy(plan, grouped.transposed((0, 2, 1, 3)), View.of(outputs[0]))

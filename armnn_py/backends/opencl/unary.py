@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from armnn_py.backends.opencl.device import Device, launches
+from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.layers.unary import (
@@ -18,23 +18,21 @@ _OPERATIONS = (*UnaryOperation, "Floor")
 
 
 @launches(ActivationDescriptor)
-def activation(device: Device, descriptor: ActivationDescriptor, inputs: Handles, outputs: Handles) -> None:
+def activation(plan: Plan, descriptor: ActivationDescriptor, inputs: Handles, outputs: Handles) -> None:
     count, function = outputs[0].info.num_elements, list(ActivationFunction).index(descriptor.function)
-    device.launch("unary", "activation", count, *inputs, *outputs, count, function, descriptor.a, descriptor.b)
+    plan.launch("unary", "activation", count, *inputs, *outputs, count, function, descriptor.a, descriptor.b)
 
 
 @launches(ElementwiseUnaryDescriptor, FloorDescriptor)
 def unary(
-    device: Device, descriptor: ElementwiseUnaryDescriptor | FloorDescriptor, inputs: Handles, outputs: Handles
+    plan: Plan, descriptor: ElementwiseUnaryDescriptor | FloorDescriptor, inputs: Handles, outputs: Handles
 ) -> None:
     count = outputs[0].info.num_elements
     operation = "Floor" if isinstance(descriptor, FloorDescriptor) else descriptor.operation
-    device.launch("unary", "unary", count, *inputs, *outputs, count, _OPERATIONS.index(operation))
+    plan.launch("unary", "unary", count, *inputs, *outputs, count, _OPERATIONS.index(operation))
 
 
 @launches(FakeQuantizationDescriptor)
-def fake_quantization(
-    device: Device, descriptor: FakeQuantizationDescriptor, inputs: Handles, outputs: Handles
-) -> None:
+def fake_quantization(plan: Plan, descriptor: FakeQuantizationDescriptor, inputs: Handles, outputs: Handles) -> None:
     count, codes = outputs[0].info.num_elements, codes_of(descriptor, ())
-    device.launch("unary", "fake_quantization", count, *inputs, *outputs, count, codes.scale, float(codes.offset))
+    plan.launch("unary", "fake_quantization", count, *inputs, *outputs, count, codes.scale, float(codes.offset))

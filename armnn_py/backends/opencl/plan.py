@@ -1,0 +1,121 @@
+"""One workload's kernel launches, worked out once and enqueued at each execution."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from math import inf
+from typing import Any, TypeVar
+
+import numpy as np
+import pyopencl as cl
+
+from armnn_py.backends.opencl.device import Device
+from armnn_py.core.data_types import DataType
+from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.enums import NamedEnum
+from armnn_py.core.handles import TensorHandle
+
+# PoCL compiles a kernel again for every work-group size, so each kernel has one, and guards its bounds.
+GROUP_SIZE = 64
+# A compute unit takes about as long for so many loads of a general kernel as the compiler takes for a program.
+_LOADS_WORTH_A_BUILD = 2**27
+_SCALARS: dict[type, type] = {int: np.int64, bool: np.int64, float: np.float32, DataType: np.int32}
+
+
+class Kernels(NamedEnum):
+    """Which kernels the backend uses."""
+
+    auto = "auto"
+    general = "general"
+    """Nothing from `tuned/`."""
+    specialised = "specialised"
+    """All of `tuned/` that fits the layer, on any device and however small the work."""
+
+
+class Plan:
+    def __init__(self, device: Device, kernels: Kernels, executions: int) -> None:
+        self.device, self._kernels, self._executions = device, kernels, executions
+        self._steps: list[Callable[[], object]] = []
+        self.good_until = inf
+        """After so many executions of the workload, it needs a new plan."""
+
+    @property
+    def uses_cpu_kernels(self) -> bool:
+        """Those that are tuned for a CPU's vectors. One build serves every shape, so they always repay it."""
+        return self._kernels is Kernels.specialised or (self._kernels is Kernels.auto and self.device.is_cpu)
+
+    def specialises(self, loads: int) -> bool:
+        """Whether to build a kernel for one shape, in place of a general one that makes so many loads.
+
+        Nobody knows how often a workload will run. Building once the general kernel has cost as much as a build
+        never wastes more than half of the time.
+        """
+        if self._kernels is not Kernels.auto:
+            return self._kernels is Kernels.specialised
+        due = _LOADS_WORTH_A_BUILD * self.device.info.max_compute_units // max(loads, 1)
+        if self._executions < due:
+            self.good_until = min(self.good_until, due)
+        return self._executions >= due
+
+    def launch(
+        self,
+        file: str,
+        name: str,
+        work_items: int,
+        *arguments: Any,
+        constants: Mapping[str, int] | None = None,
+        group_size: int = GROUP_SIZE,
+        when_written: Sequence[TensorHandle] = (),
+    ) -> None:
+        """Add a kernel. An int or a bool is passed as `long`, a float as `float`, a DataType as its `int`,
+        a tuple of up to 8 ints as `long8`, and a tensor handle as the parameters of `INPUT` or `OUTPUT` in types.cl.
+
+        With `when_written`, it is left out of an execution unless one of those handles has changed.
+        """
+        flat = [part for each in arguments for part in _parameters(each)]
+        types = [_SCALARS.get(type(each)) for each in flat]
+        kernel = self.device.kernel(file, tuple((constants or {}).items()), name, types)
+        values = [each.number if type(each) is DataType else each for each in flat]
+        step = partial(kernel, self.device.queue, (-(-work_items // group_size) * group_size,), (group_size,), *values)
+        self._steps.append(_WhenWritten(step, when_written) if when_written else step)
+
+    def copy(self, source: TensorHandle, target: TensorHandle) -> None:
+        queue, count = self.device.queue, target.info.num_bytes
+        self._steps.append(partial(cl.enqueue_copy, queue, target.buffer, source.buffer, byte_count=count))
+
+    def enqueue(self) -> None:
+        for step in self._steps:
+            step()
+
+
+class _WhenWritten:
+    def __init__(self, step: Callable[[], object], handles: Sequence[Any]) -> None:
+        self._step, self._handles = step, handles
+        self._seen: list[int] = []
+
+    def __call__(self) -> None:
+        if (writes := [handle.writes for handle in self._handles]) != self._seen:
+            self._step()
+            self._seen = writes
+
+
+def _parameters(argument: Any) -> tuple[Any, ...]:
+    if isinstance(argument, TensorHandle):
+        return argument.buffer, argument.info.data_type, argument.info.offset, argument.info.scale
+    if isinstance(argument, tuple):
+        return (np.array([*argument, *[0] * (8 - len(argument))], np.int64),)
+    return (argument,)
+
+
+Launcher = Callable[[Plan, Any, Sequence[TensorHandle], Sequence[TensorHandle]], None]
+_L = TypeVar("_L", bound=Launcher)
+LAUNCHERS: dict[type[Descriptor], Launcher] = {}
+
+
+def launches(*descriptors: type[Descriptor]) -> Callable[[_L], _L]:
+    """Marks the function that adds a layer's kernels to a plan, given its input and output handles."""
+
+    def register(function: _L) -> _L:
+        LAUNCHERS.update(dict.fromkeys(descriptors, function))
+        return function
+
+    return register
