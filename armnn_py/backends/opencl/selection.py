@@ -1,6 +1,5 @@
 """Picks an OpenCL device that works."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from functools import cache
 
 import pyopencl as cl
 
+from armnn_py.backends.device_choice import Candidate, choose_device
 from armnn_py.core.errors import BackendUnavailableError
 
 DEVICE_VARIABLE = "ARMNN_PY_OPENCL_DEVICE"
@@ -37,23 +37,14 @@ def pick_device() -> cl.Device:
     if not devices:
         raise BackendUnavailableError(f"no OpenCL device: {_INSTALL_DRIVER}")
 
-    wanted = os.environ.get(DEVICE_VARIABLE, "").strip().lower()
-    matching = [device for index, device in enumerate(devices) if _matches(wanted, index, device)]
-    if not matching:
-        choices = "; ".join(f"{index}: {describe(device)}" for index, device in enumerate(devices))
-        raise BackendUnavailableError(f"{DEVICE_VARIABLE}={wanted} matches no device ({choices})")
-    device = min(matching, key=lambda device: not device.type & cl.device_type.GPU)
+    device = devices[choose_device(DEVICE_VARIABLE, [Candidate(describe(each), _kind(each)) for each in devices])]
     if "PoCL" in device.platform.version and device.type & cl.device_type.CPU:
         _check_linker(devices.index(device))
     return device
 
 
-def _matches(wanted: str, index: int, device: cl.Device) -> bool:
-    if wanted.isdecimal():
-        return int(wanted) == index
-    if wanted in ("cpu", "gpu"):
-        return bool(device.type & getattr(cl.device_type, wanted.upper()))
-    return wanted in describe(device).lower()
+def _kind(device: cl.Device) -> str:
+    return "gpu" if device.type & cl.device_type.GPU else "cpu" if device.type & cl.device_type.CPU else "other"
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any, Self
 import pyopencl as cl
 
 from armnn_py.backends.opencl.plan import Plan
+from armnn_py.backends.strides import dense_strides
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.core.tensor_info import TensorInfo
@@ -57,10 +58,6 @@ class View:
     def tensor(self) -> tuple[Any, ...]:
         """The arguments for `INPUT` or `OUTPUT` in types.cl."""
         return self.buffer, self.info.data_type, self.info.offset, self.info.scale
-
-
-def dense_strides(shape: Shape) -> Shape:
-    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def copy(plan: Plan, source: View, target: View) -> None:
