@@ -11,15 +11,14 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import packages_distributions, version
-from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from armnn_py.conformance.bench import Resident
 from armnn_py.conformance.comparison import Comparison
 from armnn_py.conformance.description import describe_mismatch, table
-from armnn_py.conformance.execution import JUNK_BYTES, junk, prepare
 from armnn_py.conformance.timing import Timing, alternate, take_turn, three_digits
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import bits_of
@@ -89,13 +88,10 @@ def accepted_by(case, conventions=None):
 
 def on_backend(factory, case):
     """A backend's workload for a case with one output, with the data resident."""
-    workload, queue = prepare(factory, case.descriptor, case.info)
-    for handle, array in zip(queue.inputs, case.inputs, strict=True):
-        handle.write(array)
-    (output,), accepts = queue.outputs, accepted_by(case, factory.conventions)
-    fillers = cycle([junk(output.info, index) for index in range(len(JUNK_BYTES))])
+    resident = Resident(factory, case.descriptor, case.info, case.inputs)
+    accepts = accepted_by(case, factory.conventions)
     return Contender(
-        factory.backend_id, workload.execute, lambda _: accepts(output.read()), lambda: output.write(next(fillers))
+        factory.backend_id, resident.workload.execute, lambda _: accepts(*resident.read()), resident.poison
     )
 
 

@@ -6,16 +6,16 @@ import click
 
 from armnn_py.conformance import DEFAULT_MAX_ELEMENTS, DEFAULT_TIMEOUT
 
-_BACKEND_HELP = "An id, module:Class, file.py:Class or a shared library."
+BACKEND_HELP = "An id, module:Class, file.py:Class or a shared library."
 
 backends = click.option(
     "--backend",
     "backends",
     multiple=True,
     metavar="ID",
-    help=f"{_BACKEND_HELP} Repeatable. Default: CpuRef, OpenCL and those you registered.",
+    help=f"{BACKEND_HELP} Repeatable. Default: CpuRef, OpenCL and those you registered.",
 )
-backend = click.option("--backend", required=True, metavar="ID", help=_BACKEND_HELP)
+backend = click.option("--backend", required=True, metavar="ID", help=BACKEND_HELP)
 layers = click.option("--layer", "layers", multiple=True, metavar="LAYER", help="Only this layer. Repeatable.")
 cases = click.option(
     "--case", "patterns", multiple=True, metavar="PATTERN", help="Only the ids that fit this pattern. Repeatable."

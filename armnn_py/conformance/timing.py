@@ -32,7 +32,7 @@ class Timing:
 
     def __str__(self) -> str:
         unit, scale = ("s", 1) if self.median >= 0.9995 else ("ms", 1e3) if self.median >= 0.9995e-3 else ("us", 1e6)
-        return f"{three_digits(self.median * scale)} {unit} +-{self.spread:.0%}"
+        return f"{three_digits(self.median * scale)} {unit}" + f" +-{self.spread:.0%}" * (len(self.samples) > 1)
 
 
 def three_digits(number: float) -> str:
