@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from armnn_py.backends.opencl.plan import Plan, launches
+from armnn_py.backends.opencl.tuned import elementwise as tuned
 from armnn_py.core.data_types import Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.binary import (
@@ -25,8 +26,11 @@ _OPERATIONS = (*BinaryOperation, *ComparisonOperation, *LogicalBinaryOperation, 
 @launches(*ARITHMETIC, ComparisonDescriptor, LogicalBinaryDescriptor, PreluDescriptor)
 def binary(plan: Plan, descriptor: Broadcasting, inputs: Handles, outputs: Handles) -> None:
     count, extents = outputs[0].info.num_elements, outputs[0].info.shape[::-1]
-    operation = _OPERATIONS.index(getattr(descriptor, "operation", descriptor.layer_type))
-    strides = (_strides(each.info.shape[::-1]) for each in inputs)
+    name = getattr(descriptor, "operation", descriptor.layer_type)
+    strides = [_strides(each.info.shape[::-1]) for each in inputs]
+    if plan.uses_cpu_kernels and tuned.launch_binary(plan, name, inputs[0], inputs[1], outputs[0], *strides):
+        return
+    operation = _OPERATIONS.index(name)
     plan.launch("binary", "binary", count, *inputs, *outputs, count, operation, len(extents), extents, *strides)
 
 

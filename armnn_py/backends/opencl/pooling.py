@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from armnn_py.backends.opencl.plan import Plan, launches
-from armnn_py.core.data_types import DataType
+from armnn_py.backends.opencl.tuned import pooling as tuned
+from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.pooling import (
     PaddingMethod,
@@ -23,6 +24,7 @@ _OPERATIONS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgo
 _SUM, _NO_FINISH = 1, -1
 _NO_AXIS = np.array([1, 1, 1, 0, 0, 1, False, False], np.int64)
 _LARGEST_IN_ONE_PASS = 32
+_LOADS_FOR_AN_OUTPUT = 16  # finding its place costs the general kernel as much
 
 
 @launches(Pooling2dDescriptor, Pooling3dDescriptor)
@@ -37,6 +39,13 @@ def pooling(
     loaded = (source.buffer, source.info.data_type, source.info.offset, source.info.scale)
 
     def launch(over: Sequence[Window], is_pooled: bool, stored: tuple[Any, ...], finish: int) -> None:
+        walked = [Window(each.axis, each.positions, 1, 1, 0, 0, each.positions) for each in over] if is_pooled else over
+        if plan.specialises(
+            prod(shape) * (_LOADS_FOR_AN_OUTPUT + prod(min(each.size, each.extent) for each in walked))
+        ):
+            divisors = [_divisors(window, counts_padding) for window in over]
+            tuned.launch(plan, loaded, stored, tuple(shape), walked, divisors, operation, finish)
+            return
         axes = [np.array([*window[1:7], is_pooled, counts_padding], np.int64) for window in over]
         count, inner = prod(shape), prod(shape[over[-1].axis + 1 :])
         geometry = (*[_NO_AXIS, _NO_AXIS, *axes][-3:], inner, count)
@@ -50,3 +59,8 @@ def pooling(
         loaded, operation = floats, min(operation, _SUM)  # only the first pass squares
     shape = list(target.info.shape)
     launch(windows, by_axis, (target.buffer, target.info.data_type, target.info.offset, target.info.scale), algorithm)
+
+
+def _divisors(window: Window, counts_padding: bool) -> Array:
+    (begin, end), (padded_begin, padded_end) = window.spans(), window.padded_spans()
+    return np.where(end > begin, padded_end - padded_begin if counts_padding else end - begin, 0)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from armnn_py.backends.opencl.geometry import Axis, Geometry
 from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.strides import dense_strides
+from armnn_py.backends.opencl.tuned import convolution as tuned
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.core.tensor_info import MAX_RANK
@@ -23,7 +25,7 @@ from armnn_py.layers.weighted import WeightedDescriptor
 from armnn_py.workload_utils import generate_permutation_vector_on_last_two_dimensions
 
 Handles = Sequence[TensorHandle]
-_NO_AXIS = (1, 1, 1, 0, 1, 1, 0, 0)
+_NO_AXIS = Axis(1, 1, 1, 0, 1, 1, 0, 0)
 
 
 @launches(
@@ -34,7 +36,7 @@ def convolution(plan: Plan, descriptor: ConvolutionDescriptor, inputs: Handles, 
     layout, steps = descriptor.data_layout, dense_strides(source)
     weight_steps = dict(zip(descriptor.weights_layout, dense_strides(weights), strict=True))
     axes = [
-        (source[axis], size, stride, before, dilation, target[axis], steps[axis], weight_steps[layout[axis]])
+        Axis(source[axis], size, stride, before, dilation, target[axis], steps[axis], weight_steps[layout[axis]])
         for axis, _, size, stride, before, _, _, dilation in descriptor.windows(source, weights)
     ]
     channel_steps = steps[layout.channel_axis], dense_strides(target)[layout.channel_axis]
@@ -52,7 +54,7 @@ def _convolve(
     descriptor: WeightedDescriptor,
     inputs: Handles,
     target: TensorHandle,
-    axes: Sequence[Shape],
+    axes: Sequence[Axis],
     source_step: int,
     target_step: int,
 ) -> None:
@@ -60,21 +62,18 @@ def _convolve(
     extents = dict(zip(descriptor.weights_layout, weights.info.shape, strict=True))
     steps = dict(zip(descriptor.weights_layout, dense_strides(weights.info.shape), strict=True))
     sample = prod(source.info.shape[1:])
-    groups = sample // prod(axis[0] for axis in axes) // extents["I"]
-    channels = (
-        extents["I"],
-        extents["O"],
-        extents["O"] // groups,
-        sample,
-        source_step,
-        target_step,
-        steps["I"],
-        steps["O"],
-    )
+    groups = sample // prod(axis.extent for axis in axes) // extents["I"]
+    channels = extents["I"], extents["O"], extents["O"] // groups, sample
+    channel_steps = source_step, target_step, steps["I"], steps["O"]
+    is_transposed = isinstance(descriptor, TransposeConvolution2dDescriptor)
+    geometry = Geometry(*channels, *channel_steps, tuple(axes), is_transposed)
+    if plan.uses_cpu_kernels and tuned.launch(plan, geometry, inputs, target):
+        return
+
     scales = np.stack([np.broadcast_to(each.info.scale_array.ravel(), extents["O"]) for each in (weights, bias)], -1)
-    flags = descriptor.bias_enabled, isinstance(descriptor, TransposeConvolution2dDescriptor)
     tensors, count = (source, weights, bias, plan.device.upload(scales), target), target.info.num_elements
-    plan.launch("products", "convolve", count, *tensors, count, channels, *[*[_NO_AXIS] * 3, *axes][-3:], *flags)
+    numbers = count, channels + channel_steps, *[*[_NO_AXIS] * 3, *axes][-3:], descriptor.bias_enabled, is_transposed
+    plan.launch("products", "convolve", count, *tensors, *numbers)
 
 
 @launches(BatchMatMulDescriptor)

@@ -26,7 +26,7 @@ def transpose(
 def reshape(
     plan: Plan, descriptor: ReshapeDescriptor, inputs: Sequence[TensorHandle], outputs: Sequence[TensorHandle]
 ) -> None:
-    copy(plan, View.of(inputs[0]), View.of(outputs[0]))
+    plan.copy(inputs[0], outputs[0])
 
 
 @launches(ChannelShuffleDescriptor)

@@ -86,3 +86,9 @@ void copy_element(global void *target, size_t to, global const void *source, siz
         default: ((global ulong *)target)[to] = ((global const ulong *)source)[from];
     }
 }
+
+// For hot loops: PoCL does not inline even min() or vload8(). The vector may lie at any element.
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define VECTOR_AT(type, pointer) \
+    ((global struct __attribute__((packed, aligned(sizeof(*(pointer))))) { type lanes; } *)(pointer))->lanes

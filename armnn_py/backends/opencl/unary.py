@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from armnn_py.backends.opencl.plan import Plan, launches
+from armnn_py.backends.opencl.tuned import elementwise as tuned
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.layers.unary import (
@@ -19,6 +20,8 @@ _OPERATIONS = (*UnaryOperation, "Floor")
 
 @launches(ActivationDescriptor)
 def activation(plan: Plan, descriptor: ActivationDescriptor, inputs: Handles, outputs: Handles) -> None:
+    if plan.uses_cpu_kernels and tuned.launch_activation(plan, descriptor, inputs[0], outputs[0]):
+        return
     count, function = outputs[0].info.num_elements, list(ActivationFunction).index(descriptor.function)
     plan.launch("unary", "activation", count, *inputs, *outputs, count, function, descriptor.a, descriptor.b)
 
