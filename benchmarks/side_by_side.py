@@ -36,6 +36,8 @@ class Contender(NamedTuple):
     """Gets what `run` returned, and says whether the result is right."""
     poison: Callable = lambda: None
     """Spoils an output that is used again, so that each run must write it."""
+    burst: int = 1
+    """How many times `run` does the work."""
 
 
 class Target(NamedTuple):
@@ -86,13 +88,17 @@ def accepted_by(case, conventions=None):
     return check
 
 
-def on_backend(factory, case):
+def on_backend(factory, case, burst=1):
     """A backend's workload for a case with one output, with the data resident."""
     resident = Resident(factory, case.descriptor, case.info, case.inputs)
     accepts = accepted_by(case, factory.conventions)
-    return Contender(
-        factory.backend_id, resident.workload.execute, lambda _: accepts(*resident.read()), resident.poison
-    )
+
+    def run():
+        for _ in range(burst - 1):
+            resident.workload.enqueue()
+        resident.workload.execute()
+
+    return Contender(factory.backend_id, run, lambda _: accepts(*resident.read()), resident.poison, burst)
 
 
 def race(work, ours, peers, target=None, rounds=15):
@@ -102,8 +108,12 @@ def race(work, ours, peers, target=None, rounds=15):
         if not contender.check(result):
             sys.exit(f"{work}: {contender.name} gave a wrong result, so nothing is reported.")
 
+    def turn(contender):
+        samples = take_turn(contender.poison, contender.run, partial(insist, contender))
+        return [each / contender.burst for each in samples]
+
     print(f"Timing {work}", file=sys.stderr)
-    turns = [partial(take_turn, each.poison, each.run, partial(insist, each)) for each in (ours, *peers)]
+    turns = [partial(turn, each) for each in (ours, *peers)]
     mine, *theirs = alternate(dict(enumerate(turns)), rounds).values()
     return Row(work, mine, {peer.name: timing for peer, timing in zip(peers, theirs, strict=True)}, target)
 

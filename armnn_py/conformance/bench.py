@@ -29,8 +29,7 @@ class Resident:
     """A workload whose inputs stay on the backend."""
 
     def __init__(self, factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo, inputs: Sequence[Array]):
-        workload, self._queue = prepare(factory, descriptor, info)
-        self.execute = workload.execute
+        self.workload, self._queue = prepare(factory, descriptor, info)
         for handle, array in zip(self._queue.inputs, inputs, strict=True):
             handle.write(array.copy())  # a handle may keep the array that it is given
         self._info, self._executions = info, count()
@@ -54,7 +53,7 @@ class Resident:
                 self._latest = tuple(map(np.array, outputs))
                 changed.append(self._latest)
 
-        return take_turn(self.poison, self.execute, keep_if_changed), changed
+        return take_turn(self.poison, self.workload.execute, keep_if_changed), changed
 
 
 # These three run where the factory lives, which is usually in a worker.

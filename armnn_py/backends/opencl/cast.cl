@@ -46,9 +46,10 @@ kernel void narrow(global const uint *source, global ushort *target, int target_
             store_float(target, index, target_type, as_float(source[index]));
         return;
     }
-    uint8 bits = vload8(group, source);
-    if (target_type == Float16)
-        vstore_half8_rte(as_float8(QUIETED_BITS(bits)), group, (global half *)target);
-    else
-        vstore8(convert_ushort8(BFLOAT16_BITS(bits)), group, target);
+    // A GPU moves a vector in one piece only if it is known to be aligned, which vload8 does not promise.
+    uint8 bits = ((global const uint8 *)source)[group];
+    ushort8 narrowed;
+    if (target_type == Float16) vstore_half8_rte(as_float8(QUIETED_BITS(bits)), 0, (half *)&narrowed);
+    else narrowed = convert_ushort8(BFLOAT16_BITS(bits));
+    ((global ushort8 *)target)[group] = narrowed;
 }

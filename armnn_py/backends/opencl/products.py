@@ -8,8 +8,8 @@ import numpy as np
 
 from armnn_py.backends.opencl.geometry import Axis, Geometry
 from armnn_py.backends.opencl.plan import Plan, launches
-from armnn_py.backends.strides import dense_strides
 from armnn_py.backends.opencl.tuned import convolution as tuned
+from armnn_py.backends.strides import dense_strides
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
 from armnn_py.core.tensor_info import MAX_RANK

@@ -63,10 +63,10 @@ def _launch_tiles(
     places = _places(geometry, target.info.shape[0])
     reads_padding = (places[:, :-1] < 0).any()
     zeros = np.zeros(_LANES + reads_padding * geometry.group_inputs * geometry.source_step, np.float32)
-    buffers = source.buffer, device.upload(zeros), device.upload(places), packed, target.buffer
-    numbers = len(places), *extents, geometry.source_step, geometry.target_step, source.info.num_elements, is_depthwise
+    tensors = source.buffer, device.upload(zeros), device.upload(places), packed, target.buffer
+    sizes = len(places), *extents, geometry.source_step, geometry.target_step, source.info.num_elements
     items = blocks * -(-len(places) // _TILES)
-    plan.launch("tuned/convolution", "convolve_tiles", items, *buffers, *numbers, group_size=1)
+    plan.launch("tuned/convolution", "convolve_tiles", items, *tensors, *sizes, is_depthwise, group_size=1)
 
 
 def _places(geometry: Geometry, batch: int) -> Array:
@@ -75,8 +75,8 @@ def _places(geometry: Geometry, batch: int) -> Array:
     for axis in geometry.axes:
         along = _elements(axis, geometry.is_transposed)[None, :, None, :]
         before = starts[:, None, :, None]
-        starts = np.where((before < 0) | (along < 0), -1, before + along * axis.source_step)
-        starts = starts.reshape(-1, starts.shape[2] * starts.shape[3])
+        joined = np.where((before < 0) | (along < 0), -1, before + along * axis.source_step)
+        starts = joined.reshape(len(starts) * axis.positions, -1)
     outer, inner = np.divmod(np.arange(len(starts)), geometry.target_step)
 
     tiles = -(-len(starts) // _ROWS)

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.opencl.plan import Plan
+from armnn_py.backends.opencl.plan import GROUP_SIZE, Plan
 from armnn_py.core.data_types import Array, Shape
 from armnn_py.layers.window import Window
 
 _NO_AXIS = Window(0, 1, 1, 1, 0, 0, 1)
 _MOST_UNROLLED = 32
 _MOST_CHUNKS = 8
+_MOST_DEPTHS = 4
+_GPU_VECTOR_BYTES = 16
 _GPU_GROUP_SIZE = 128
 
 
@@ -32,13 +34,13 @@ def launch(
     is_unrolled = z.size * y.size * x.size <= _MOST_UNROLLED
 
     # A vector runs along the row if its windows lie in a few vectors of input, and else across the channels.
-    widest = 8 if plan.device.is_cpu else 16 // source[1].dtype.itemsize
+    widest = 8 if plan.device.is_cpu else _GPU_VECTOR_BYTES // source[1].dtype.itemsize
     lanes = _lanes(x.positions, widest)
     chunks = range(-x.pad_before // lanes, ((lanes - 1) * x.stride + x.size - 1 - x.pad_before) // lanes + 1)
     if not (along_rows := inner == 1 and len(chunks) <= _MOST_CHUNKS):
         lanes, chunks = _lanes(inner, 16 if plan.device.is_cpu else widest), range(1)
     # Windows that overlap in depth share their slices.
-    depths = min(z.positions, 4) if is_unrolled and z.size > z.stride else 1
+    depths = min(z.positions, _MOST_DEPTHS) if is_unrolled and z.size > z.stride else 1
     vectors = -(-x.positions // lanes) if along_rows else x.positions * -(-inner // lanes)
     items = outer * -(-z.positions // depths) * y.positions * vectors
 
@@ -65,10 +67,10 @@ def launch(
         fields = ("extent", "size", "stride", "pad_before", "positions")
         constants |= {f"{name}_{field.upper()}": getattr(window, field) for field in fields}
 
-    table = np.concatenate([*[[1], [1], *divisors][-3:], np.ones(lanes)], dtype=np.float32)
+    table = np.concatenate([np.ones(3 - len(divisors)), *divisors, np.ones(lanes)], dtype=np.float32)
     arguments = (*source, *target, plan.device.upload(table))
-    size = {} if plan.device.is_cpu else {"group_size": min(_GPU_GROUP_SIZE, plan.device.info.max_work_group_size)}
-    plan.launch("tuned/pooling", "pool", items, *arguments, constants=constants, **size)
+    size = GROUP_SIZE if plan.device.is_cpu else min(_GPU_GROUP_SIZE, plan.device.info.max_work_group_size)
+    plan.launch("tuned/pooling", "pool", items, *arguments, constants=constants, group_size=size)
 
 
 def _lanes(extent: int, widest: int) -> int:
