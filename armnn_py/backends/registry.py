@@ -31,7 +31,8 @@ class Backend:
     name: str
     """What selects it on a command line."""
     load: Callable[[], Any]
-    origin: Literal["built-in", "adapter", "user"] = "user"
+    origin: Literal["built-in", "extra", "user"] = "user"
+    """An extra is ours, needs an optional package, and runs only by name."""
 
     def start(self) -> WorkloadFactory:
         try:
@@ -63,19 +64,22 @@ class _Registered:
         return _Registered, (self.factory_class, self.file)
 
 
-def _ours(backend_id: str, path: str, origin: Literal["built-in", "adapter"]) -> Backend:
+def _ours(backend_id: str, path: str, origin: Literal["built-in", "extra"]) -> Backend:
     return Backend(backend_id, backend_id, partial(resolve_name, f"armnn_py.backends.{path}"), origin)
 
 
 _OURS = (
     _ours("CpuRef", "cpu_ref:CpuRef", "built-in"),
     _ours("OpenCL", "opencl.factory:OpenCL", "built-in"),
-    _ours("OnnxRuntime", "adapters.onnx_runtime.factory:OnnxRuntime", "adapter"),
-    _ours("OpenVINO", "adapters.open_vino:OpenVINO", "adapter"),
-    _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "adapter"),
-    _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "adapter"),
-    _ours("MNN", "adapters.mnn:MNN", "adapter"),
-    _ours("Torch", "adapters.pytorch.factory:Torch", "adapter"),
+    _ours("Vulkan", "webgpu.factory:Vulkan", "extra"),
+    _ours("Metal", "webgpu.factory:Metal", "extra"),
+    _ours("OpenGL", "webgpu.factory:OpenGL", "extra"),
+    _ours("OnnxRuntime", "adapters.onnx_runtime.factory:OnnxRuntime", "extra"),
+    _ours("OpenVINO", "adapters.open_vino:OpenVINO", "extra"),
+    _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "extra"),
+    _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "extra"),
+    _ours("MNN", "adapters.mnn:MNN", "extra"),
+    _ours("Torch", "adapters.pytorch.factory:Torch", "extra"),
 )
 _ALIASES = {"gpuacc": "opencl"}
 _registered: dict[str, Backend] = {}
@@ -112,9 +116,9 @@ def known_backends() -> list[Backend]:
 
 
 def choose_backends(names: list[str] | tuple[str, ...]) -> list[Backend]:
-    """The named backends or, with none named, all but the adapters for other runtimes."""
+    """The named backends or, with none named, all but the extras."""
     if not names:
-        return [backend for backend in known_backends() if backend.origin != "adapter"]
+        return [backend for backend in known_backends() if backend.origin != "extra"]
     chosen: dict[str, Backend] = {}
     for backend in map(find_backend, names):
         if chosen.setdefault(backend.id, backend).name != backend.name:

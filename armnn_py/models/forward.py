@@ -24,7 +24,8 @@ def find_forward(forward: str) -> Backend:
 def available() -> str:
     """Which backends start on this machine. Each tries in a worker, since it may crash."""
     numbers, names, run = {name: number for number, name in _FORWARD_TYPES.items()}, [], Run()
-    for backend in choose_backends(()):
+    numbered, usual = list(map(find_backend, numbers)), choose_backends(())
+    for backend in (*numbered, *(each for each in usual if each.id not in numbers)):
         with suppress(BackendUnavailableError):
             run.factory(backend)
             names.append(f"{backend.id} ({numbers[backend.id]})" if backend.id in numbers else backend.id)

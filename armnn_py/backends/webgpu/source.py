@@ -1,0 +1,40 @@
+"""Puts a shader's text together from its files and constants."""
+
+from functools import cache
+from importlib.resources import files
+
+import ml_dtypes
+
+from armnn_py.backends.webgpu.plan import Launch
+from armnn_py.core.data_types import DataType
+from armnn_py.core.enums import NamedEnum
+
+GROUP_SIZE = 64
+
+
+def shader_source(launch: Launch) -> str:
+    types = {"SOURCE": launch.inputs[0].info.data_type, "RESULT": launch.result.info.data_type}
+    return _source(launch.files, (*types.items(), ("RESUMES", launch.carried is not None), *launch.constants.items()))
+
+
+@cache
+def _source(names: tuple[str, ...], constants: tuple[tuple[str, bool | NamedEnum], ...]) -> str:
+    lines = [f"const GROUP_SIZE = {GROUP_SIZE}u;", f"const FLOAT32 = {_format(DataType.Float32)};"]
+    for name, value in constants:
+        if isinstance(value, DataType):
+            lines.append(f"const {name} = {_format(value)};")
+        elif isinstance(value, bool):
+            lines.append(f"const {name} = {str(value).lower()};")
+        else:
+            lines += [f"const {member} = {number};" for number, member in enumerate(type(value))]
+            lines.append(f"const {name} = {value};")
+    lines += [files(__package__).joinpath(f"{name}.wgsl").read_text("utf-8") for name in ("launch", *names)]
+    return "\n".join(lines)
+
+
+def _format(data_type: DataType) -> str:
+    """As `struct Format` in launch.wgsl."""
+    if data_type.is_float:
+        return f"Format({data_type.bits}, {ml_dtypes.finfo(data_type.dtype).nmant}, 0, 0)"
+    lowest, highest = data_type.limits
+    return f"Format({data_type.bits}, 0, {lowest}, {highest})"
