@@ -3,22 +3,32 @@
 pytest loads this in every run on the machine, so it imports the library only once our options or tests appear.
 """
 
+import pickle
 import re
 import shlex
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from armnn_py.conformance import DEFAULT_TIMEOUT
+from armnn_py.conformance.devices import Devices
+from armnn_py.conformance.gathering import Gatherer
+from armnn_py.conformance.shards import Shard, fingerprint
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 
 if TYPE_CHECKING:
-    from armnn_py.conformance.record import Record
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.summary import Summary
+    from armnn_py.layer_tests.catalogue import Selection
 
 _TRACEBACKS_UP_TO = 5
+_CHECKED_AT_ONCE = (
+    "backend", "layer", "known_failures", "update", "baseline", "report", "sweep", "fuzz", "seed", "devices", "shard",
+)  # fmt: skip
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -56,6 +66,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     repeatable("--armnn-report", "FILE", "write a .json or .html report")
     group.addoption("--armnn-all-failures", action="store_true", help="show every failure, not one for each cause")
     group.addoption("--armnn-save", default="armnn-failures", metavar="DIR", help="where fuzzing saves failing cases")
+    repeatable("--armnn-sweep", "PATTERN", "also check every input of these conversions: Cast-Float32-to-BFloat16")
+    group.addoption("--armnn-fuzz", type=int, default=0, metavar="ROUNDS", help="also fuzz each target so many rounds")
+    group.addoption("--armnn-seed", metavar="TEXT", help="draw other cases for --armnn-fuzz")
+    repeatable("--armnn-devices", "VARIABLE=A,B", "deal these values of an environment variable to xdist's workers")
+    group.addoption("--armnn-shard", metavar="I/N", help="run only part I of N; see `armnn-py merge`")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -63,18 +78,23 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class Conformance:
-    """Gathers each test's record. Under pytest-xdist they arrive with the workers' reports."""
+    """Sets the run up and concludes it. Under pytest-xdist, each worker gets a copy of it."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._is_xdist_worker = hasattr(config, "workerinput")
+        self._worker_input: dict[str, Any] | None = getattr(config, "workerinput", None)
         self._run: Run | None = None
-        self._records: dict[str, Record] = {}
-        self._under_way: dict[str, dict[str, Any]] = {}
+        self._devices = Devices(())
+        self._gatherer = Gatherer(config, lambda: self.run)
         self._summary: Summary | None = None
+        if self._worker_input is None:
+            config.pluginmanager.register(self._gatherer)
 
     @property
     def run(self) -> "Run":
+        from_controller = self._worker_input or {}
+        if self._run is None and "armnn_run" in from_controller:
+            self._run = pickle.loads(from_controller["armnn_run"])
         if self._run is None:
             from armnn_py.conformance.run import Run
 
@@ -90,65 +110,83 @@ class Conformance:
                 update=option.armnn_update,
                 baseline=option.armnn_baseline,
                 reports=list(map(Path, option.armnn_report)),
+                shard=None if option.armnn_shard is None else Shard.parse(option.armnn_shard),
             )
+        self._run.device_choice = from_controller.get("armnn_devices", {})
         return self._run
+
+    @cached_property
+    def selection(self) -> "Selection":
+        from armnn_py.layer_tests.catalogue import Selection, chosen_layers, chosen_sweeps
+
+        option = self._config.option
+        if option.armnn_seed is not None and not option.armnn_fuzz:
+            raise InvalidArgumentError("the seed is for the rounds of --fuzz; the suite's own cases are fixed")
+        layers, sweeps = chosen_layers(option.armnn_layer), chosen_sweeps(option.armnn_sweep)
+        seed = Selection.seed if option.armnn_seed is None else option.armnn_seed
+        return Selection(layers, option.armnn_case, sweeps, option.armnn_fuzz, seed)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         option = self._config.option
-        names = ("backend", "layer", "known_failures", "update", "baseline", "report")
-        given = any(getattr(option, f"armnn_{name}") for name in names) or option.armnn_timeout != DEFAULT_TIMEOUT
-        if not given or self._is_xdist_worker:
+        given = option.armnn_timeout != DEFAULT_TIMEOUT or any(
+            getattr(option, f"armnn_{name}") not in (None, 0, []) for name in _CHECKED_AT_ONCE
+        )
+        if not given or self._worker_input is not None:
             return
-        from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
-        from armnn_py.layers import layer_named
-
-        try:
-            for name in option.armnn_layer:
-                layer_named(name)
-            if self.run.backends and not option.collectonly:
-                self.run.start_named()
-            if self._config.pluginmanager.has_plugin("dsession"):  # the workers need the device, and we do not
+        has_workers = self._config.pluginmanager.has_plugin("dsession")
+        with _errors_for_pytest():
+            self._devices = Devices(option.armnn_devices)
+            if not has_workers and not option.collectonly:
+                self._devices.deal([])
+            if self.selection and self.run.backends and not option.collectonly:
+                self.run.require_baseline_for([each.id for each in self.run.backends if option.armnn_backend])
+                # Workers with their own machine or device may have what we lack.
+                if not has_workers or (set(option.tx) == {"popen"} and not option.armnn_devices):
+                    self.run.start_named()
+            if has_workers:  # they need the device, and we do not
                 self.run.close()
-        except InvalidArgumentError as error:
-            raise pytest.UsageError(str(error)) from None
-        except BackendUnavailableError as error:
-            pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_handlecrashitem(self, report: pytest.TestReport) -> None:
-        if fields := self._under_way.pop(report.nodeid, None):
-            from armnn_py.conformance.record import Record
-            from armnn_py.core.errors import BackendError
+    def pytest_xdist_setupnodes(self, specs: Sequence[Any]) -> None:
+        with _errors_for_pytest():
+            self._devices.deal([spec.env for spec in specs])  # a dead worker's successor gets its spec
 
-            self._records[report.nodeid] = record = Record(**fields)
-            record.fill_error(BackendError("the pytest-xdist worker died"))
-            self.run.settle(record)
-            if record.failed:
-                report.longrepr = f"{report.longrepr}\n  repeat: {record.command}"
-            else:
-                vars(report).update(outcome="skipped", wasxfail=record.known_reason)
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["armnn_devices"] = self._devices.chosen_in(node.gateway.spec.env)
+        if self._run is not None:
+            node.workerinput["armnn_run"] = pickle.dumps(self._run)
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self._is_xdist_worker:
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Leaves the shard's share of what is selected. A case's backends stay together, and share its reference."""
+        if self._config.option.armnn_shard is None or not (shard := self.run.shard):
             return
-        if fields := vars(report).pop("armnn_under_way", None):
-            self._under_way[report.nodeid] = fields
-        elif fields := vars(report).pop("armnn", None):
-            from armnn_py.conformance.record import Record
+        checks = {item: check for item in items if (check := _check_of(item))}
+        names = {item: checks[item][1] if item in checks else item.nodeid for item in items}
+        shard.whole, share = fingerprint(checks.values()), shard.share_of(names.values())
+        getattr(self._config, "workeroutput", {})["armnn_whole"] = shard.whole
+        self._config.hook.pytest_deselected(items=[item for item in items if names[item] not in share])
+        items[:] = [item for item in items if names[item] in share]
 
-            self._under_way.pop(report.nodeid, None)
-            self._records[report.nodeid] = Record(**fields)
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if (whole := getattr(node, "workeroutput", {}).get("armnn_whole")) and self.run.shard:
+            self.run.shard.whole = whole
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        option = self._config.option
-        ran = session.testscollected and not (option.collectonly or self._is_xdist_worker)
-        if self._records or ((option.armnn_backend or option.armnn_report) and ran):
-            from armnn_py.layer_tests.catalogue import all_ids
+        option, gatherer = self._config.option, self._gatherer
+        ran = session.testscollected and not option.collectonly and self._worker_input is None
+        if gatherer.records or gatherer.repeated or ((option.armnn_backend or option.armnn_report) and ran):
+            from armnn_py.layer_tests.catalogue import ids_for
 
-            records = list(self._records.values())
             self._summary = self.run.conclude(
-                records, all_ids, selection=_selection(self._config), objections=_objections(session, records)
+                list(gatherer.records.values()),
+                ids_for,
+                selection=_selection_text(self._config),
+                caveats=gatherer.caveats(),
+                objections=gatherer.objections(session),
             )
             if session.exitstatus == pytest.ExitCode.OK and not self._summary.succeeded:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
@@ -166,7 +204,7 @@ class Conformance:
         shown = failed
         if len(failed) > _TRACEBACKS_UP_TO and not self._config.option.armnn_all_failures:
             hidden = {id(record) for group in self._summary.groups for record in group.records[1:]}
-            shown = [report for report in failed if id(self._records.get(report.nodeid)) not in hidden]
+            shown = [report for report in failed if id(self._gatherer.record_of(report)) not in hidden]
             terminalreporter.stats["failed"] = shown
         try:
             yield
@@ -183,25 +221,39 @@ class Conformance:
         return None
 
 
-def _selection(config: pytest.Config) -> str:
+@contextmanager
+def _errors_for_pytest() -> Iterator[None]:
+    try:
+        yield
+    except InvalidArgumentError as error:
+        raise pytest.UsageError(str(error)) from None
+    except BackendUnavailableError as error:
+        pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
+
+
+def _check_of(item: pytest.Item) -> tuple[str, str] | None:
+    """The ids of its backend and its case, if it is one of ours."""
+    from armnn_py.backends.registry import Backend
+
+    match getattr(getattr(item, "callspec", None), "params", {}).get("trial"):
+        case Backend() as backend, subject:
+            return backend.id, subject.name
+    return None
+
+
+def _selection_text(config: pytest.Config) -> str:
     option = config.option
     filters = {
         "--layer": option.armnn_layer,
         "--case": option.armnn_case,
+        "--sweep": option.armnn_sweep,
+        "--fuzz": [option.armnn_fuzz],
+        "--seed": [option.armnn_seed],
         "-k": [option.keyword],
         "-m": [option.markexpr],
         "--deselect": option.deselect or [],
         "--ignore": option.ignore or [],
     }
-    words = [word for flag, values in filters.items() for value in values if value for word in (flag, value)]
+    words = [word for flag, values in filters.items() for value in values if value for word in (flag, str(value))]
     words += ["--lf"] * getattr(option, "lf", False)
     return shlex.join([*words, *(argument for argument in config.args if re.search(r"\.py(::|$)", argument))])
-
-
-def _objections(session: pytest.Session, records: list["Record"]) -> list[str]:
-    """What pytest knows and the records do not show, so that a report never claims more than the exit status."""
-    if session.shouldfail or session.shouldstop or session.exitstatus > pytest.ExitCode.TESTS_FAILED:
-        return ["The run stopped before its end."]
-    if session.testsfailed and not any(record.failed for record in records):
-        return ["A test failed outside the conformance checks."]
-    return []

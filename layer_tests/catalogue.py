@@ -1,15 +1,45 @@
 """All the deterministic cases, and the ways to select among them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from fnmatch import translate
-from functools import cache
 
 from armnn_py.conformance.case import Case
+from armnn_py.conformance.sweep_blocks import named_sweeps
 from armnn_py.core.discovery import modules_in
+from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.layer_type import LayerType
 from armnn_py.layer_tests.cases import generated_cases
 from armnn_py.layers import descriptor_classes, layer_named
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a suite's `subjects` is asked for. It may give more than fit the patterns."""
+
+    layers: Sequence[LayerType]
+    patterns: Collection[str] = ()
+    sweeps: Sequence[str] = ()
+    rounds: int = 0
+    """Of further fuzzing."""
+    seed: str = "0"
+
+    def __post_init__(self) -> None:
+        if self.rounds < 0:
+            raise InvalidArgumentError(f"the rounds of fuzzing cannot be {self.rounds}")
+        if not re.fullmatch(r"[\w.-]{1,64}", self.seed, re.ASCII):  # it goes into the ids
+            raise InvalidArgumentError(f"the seed must be up to 64 letters, digits or _.-, not {self.seed!r:.80}")
+
+    @property
+    def leading_layers(self) -> list[LayerType]:
+        """Those whose name can start an id that fits a pattern. A generated id starts with its layer's."""
+        heads = {re.split(r"[*?[]", pattern.lower())[0] for pattern in self.patterns} or {""}
+        return [
+            layer
+            for layer in self.layers
+            if any(f"{layer}-".lower().startswith(head[: len(layer) + 1]) for head in heads)
+        ]
 
 
 def default_cases(*layers: LayerType | str) -> list[Case]:
@@ -22,17 +52,30 @@ def chosen_layers(names: Iterable[str]) -> list[LayerType]:
     return list(dict.fromkeys(map(layer_named, names))) or list(descriptor_classes())
 
 
+def chosen_sweeps(patterns: Iterable[str]) -> list[str]:
+    chosen = []
+    for pattern in patterns:
+        if not (fitting := list(filter(id_matcher([pattern]).match, named_sweeps()))):
+            raise InvalidArgumentError(
+                f"no sweep fits {pattern!r:.80}; they are like Cast-Float32-to-BFloat16, from 32 bits or fewer"
+            )
+        chosen += fitting
+    return list(dict.fromkeys(chosen))
+
+
 def named_cases(layers: Collection[LayerType], kind: str = "CASES") -> list[Case]:
     found = (case for module in modules_in("armnn_py.layer_tests.named") for case in getattr(module, kind, ()))
     return [case for case in found if case.layer_type in layers]
 
 
-@cache
-def all_ids() -> tuple[frozenset[str], frozenset[str]]:
-    """The ids of a full run: those with fixed data, and those that are fuzzed."""
-    layers = list(descriptor_classes())
+def ids_for(patterns: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """The ids of a run with every sweep: those with fixed data, and those that are fuzzed.
+
+    Listing them all takes seconds, so a layer's generated ids are left out if they can fit none of the patterns.
+    """
+    selection = Selection(list(descriptor_classes()), patterns, list(named_sweeps()))
     suites = [module for module in modules_in("armnn_py.layer_tests") if hasattr(module, "subjects")]
-    ids = frozenset(subject.name for suite in suites for subject in suite.subjects(layers))
+    ids = frozenset(subject.name for suite in suites for subject in suite.subjects(selection))
     fuzzed = frozenset(name for name in ids if name.endswith("-fuzz"))
     return ids - fuzzed, fuzzed
 

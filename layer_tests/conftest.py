@@ -3,42 +3,42 @@
 import gc
 import re
 from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from armnn_py.conformance.run import Run
-from armnn_py.core.layer_type import LayerType
-from armnn_py.layer_tests.catalogue import chosen_layers, id_matcher
+from armnn_py.layer_tests.catalogue import Selection, id_matcher
 from armnn_py.layer_tests.trial import Trial
 from armnn_py.layers import descriptor_classes
 
 _TRIAL = pytest.StashKey[Trial[Any]]()
 
 
-def _run(config: pytest.Config) -> Run:
-    plugin: Any = config.pluginmanager.get_plugin("armnn-py-conformance")
-    run: Run = plugin.run
-    return run
+def _plugin(config: pytest.Config) -> Any:
+    return config.pluginmanager.get_plugin("armnn-py-conformance")
 
 
-def _layers(config: pytest.Config) -> list[LayerType]:
-    """The layers that the selection can reach. Making items for the rest would only slow collection down."""
-    layers = chosen_layers(config.option.armnn_layer)
+def _selection(config: pytest.Config) -> Selection:
+    """Without the layers that -k cannot reach. Making items for these would only slow collection down."""
+    selection: Selection = _plugin(config).selection
+    layers = selection.layers
     words = config.option.keyword.lower().split()
     if "or" not in words and not re.search(r"[()]|\bnot\b", config.option.keyword):
         # All that are named, since in `Reduce and Mean` one of them is the other's operation.
         named = {word.partition("-")[0] for word in words} & {name.lower() for name in descriptor_classes()}
         layers = [layer for layer in layers if not named or any(name in layer.lower() for name in named)]
-    return layers
+    return replace(selection, layers=layers)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     config = metafunc.config
     if "trial" in metafunc.fixturenames:
         wanted = id_matcher(config.option.armnn_case).match
-        subjects = [subject for subject in metafunc.module.subjects(_layers(config)) if wanted(subject.name)]
-        backends = _run(config).backends
+        subjects = [subject for subject in metafunc.module.subjects(_selection(config)) if wanted(subject.name)]
+        backends = _plugin(config).run.backends
         pairs = [(backend, subject) for subject in subjects for backend in backends]
         ids = [f"{backend.id}-{subject.name}" for backend, subject in pairs]
         metafunc.parametrize("trial", pairs, ids=ids, indirect=True)
@@ -61,7 +61,7 @@ def _is_placeholder(item: pytest.Item) -> bool:
 
 @pytest.fixture
 def trial(request: pytest.FixtureRequest) -> Trial[Any]:
-    request.node.stash[_TRIAL] = made = Trial(_run(request.config), *request.param)
+    request.node.stash[_TRIAL] = made = Trial(_plugin(request.config).run, *request.param)
     return made
 
 
@@ -70,10 +70,13 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     report = yield
     if _TRIAL not in item.stash:
         return report
-    fields = vars(item.stash[_TRIAL].record)
-    if report.when == "setup" and hasattr(item.config, "workerinput"):
-        vars(report)["armnn_under_way"] = dict(fields)  # this pytest-xdist worker may not live to send the rest
+    record, is_xdist_worker = item.stash[_TRIAL].record, hasattr(item.config, "workerinput")
+    if report.when == "setup" and is_xdist_worker:
+        vars(report)["armnn_under_way"] = dict(vars(record))  # this worker may not live to send the rest
     elif report.when == "call":
-        vars(report)["armnn"] = fields
+        vars(report)["armnn"] = vars(record)
         del item.stash[_TRIAL]
+        if record.saved_as and is_xdist_worker:
+            with suppress(OSError):
+                vars(report)["armnn_saved"] = Path(record.saved_as).read_text("utf-8")
     return report

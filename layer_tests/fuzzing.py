@@ -10,7 +10,7 @@ from armnn_py.backends.registry import Backend
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Tolerance
 from armnn_py.conformance.files.case_files import save_failure
-from armnn_py.conformance.record import Record, command_line
+from armnn_py.conformance.record import Record
 from armnn_py.conformance.result import LayerTestResult
 from armnn_py.conformance.run import Run
 from armnn_py.conformance.runner import run_case
@@ -88,4 +88,5 @@ class Fuzzer:
         except OSError as error:
             record.message += f"\n  not saved: {error}"
         else:
-            record.command = command_line("replay", str(path), *self.run.options(self.backend))
+            record.saved_as = str(path)
+            record.command = self.run.command("replay", str(path), *self.run.options(self.backend))

@@ -12,6 +12,7 @@ from armnn_py.core.data_types import DataType
 from armnn_py.core.layer_type import LayerType
 from armnn_py.layer_tests import contract
 from armnn_py.layer_tests.cases import generated_cases
+from armnn_py.layer_tests.catalogue import Selection
 from armnn_py.layer_tests.trial import Trial
 from armnn_py.layers import descriptor_classes
 
@@ -31,7 +32,8 @@ class Clause:
     layer_type: str = CONTRACT
 
 
-def subjects(layers: list[LayerType]) -> list[Clause]:
+def subjects(selection: Selection) -> list[Clause]:
+    layers = selection.layers
     clauses = [
         Clause(f"Contract-{layer}-{name}", check, layer) for layer in layers for name, check in _LAYER_CLAUSES.items()
     ]

@@ -2,13 +2,13 @@
 
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.runner import run_case
-from armnn_py.core.layer_type import LayerType
-from armnn_py.layer_tests.catalogue import default_cases
+from armnn_py.layer_tests.cases import generated_cases
+from armnn_py.layer_tests.catalogue import Selection, named_cases
 from armnn_py.layer_tests.trial import Trial
 
 
-def subjects(layers: list[LayerType]) -> list[Case]:
-    return default_cases(*layers) if layers else []
+def subjects(selection: Selection) -> list[Case]:
+    return named_cases(selection.layers) + [case for each in selection.leading_layers for case in generated_cases(each)]
 
 
 def test_layer(trial: Trial[Case]) -> None:

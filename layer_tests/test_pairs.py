@@ -3,13 +3,12 @@
 from armnn_py.backends.registry import create_factory
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.runner import compare_factories
-from armnn_py.core.layer_type import LayerType
-from armnn_py.layer_tests.catalogue import named_cases
+from armnn_py.layer_tests.catalogue import Selection, named_cases
 from armnn_py.layer_tests.trial import Trial
 
 
-def subjects(layers: list[LayerType]) -> list[Case]:
-    return named_cases(layers, "COMPARISONS")
+def subjects(selection: Selection) -> list[Case]:
+    return named_cases(selection.layers, "COMPARISONS")
 
 
 def test_pair(trial: Trial[Case]) -> None:

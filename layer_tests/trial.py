@@ -8,13 +8,16 @@ import pytest
 from armnn_py.backends.registry import Backend
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.description import describe_case
-from armnn_py.conformance.record import CONTRACT, Outcome, Record, command_line
+from armnn_py.conformance.record import CONTRACT, Outcome, Record
 from armnn_py.conformance.run import Check, Run
 from armnn_py.core.conventions import Conventions
 
 
 class Subject(Protocol):
-    """What a test module's `subjects(layers)` lists: a Case, or anything else with an id."""
+    """What a test module's `subjects` lists: a Case, or anything else with an id.
+
+    One that the default suite lacks also has `opt_in`, the arguments that add it.
+    """
 
     @property
     def name(self) -> str: ...
@@ -31,7 +34,8 @@ class Trial(Generic[_S]):
         self.run, self.backend, self.subject = run, backend, subject
         layer = str(subject.layer_type)
         quicker = ["--layer", layer] * (layer != CONTRACT)
-        command = command_line("test", *run.options(backend), *quicker, "--case", subject.name)
+        opt_in = getattr(subject, "opt_in", ())
+        command = run.command("test", *run.options(backend), *opt_in, *quicker, "--case", subject.name)
         self.record = Record(backend.id, layer, subject.name, command=command)
         if isinstance(subject, Case):
             self.record.describe(subject)

@@ -4,7 +4,8 @@ from toy_converters import NEAR_TIES, PREFIX, SHORT_TIES, TIES, assert_refused, 
 from armnn_py.conformance.record import Record
 from armnn_py.conformance.run import Run
 
-IDS = {"Cast-a", "Cast-b", "Pool-a"}, {"Cast-fuzz"}
+BLOCKS = "Cast-sweep-00000000", "Cast-sweep-01000000"
+IDS = {"Cast-a", "Cast-b", "Pool-a", *BLOCKS}, {"Cast-fuzz"}
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def conclude(known, outcomes, *, backend_id="Toy", device="board", update=False,
     ]
     for record in records:
         run.settle(record)
-    return run.conclude(records, lambda: ids)
+    return run.conclude(records, lambda _: ids)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,12 @@ def test_which_entries_excuse_a_failure(known, text, excused):
         ("Pool-a", {"Cast-a": "passed"}, None),
         ("Cast-fuzz", {"Cast-fuzz": "passed"}, None),
         ("Cast-*", {"Cast-a": "passed", "Cast-b": "passed", "Cast-fuzz": "mismatch"}, None),
+        ("Cast-*", {"Cast-a": "passed", "Cast-b": "passed", BLOCKS[0]: "mismatch"}, None),
+        ("Cast-fuzz", {"Cast-fuzz-0-1": "mismatch"}, None),
+        ("Cast-fuzz-0-1", {"Cast-fuzz-0-1": "passed"}, None),
+        ("Cast-fuzz-0-1", {"Cast-a": "passed"}, None),
+        ("*-sweep-*", {"Cast-a": "passed", BLOCKS[0]: "passed"}, None),
+        ("*-sweep-*", dict.fromkeys(BLOCKS, "passed"), "no longer fails"),
     ],
 )
 def test_an_entry_is_stale_only_if_the_run_proves_it(known, pattern, outcomes, objection):

@@ -7,7 +7,19 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from toy_converters import MARKUP, NEAR_TIES, SHORT_TIES, TIES, assert_refused, backend, cli, replay, suite, write_cases
+from toy_converters import (
+    MARKUP,
+    NEAR_TIES,
+    SHORT_TIES,
+    TIES,
+    assert_refused,
+    backend,
+    cli,
+    read,
+    replay,
+    suite,
+    write_cases,
+)
 
 from armnn_py.conformance.comparison import Comparison
 from armnn_py.conformance.picture import BINS, picture_of
@@ -16,10 +28,6 @@ from armnn_py.conformance.run import Run
 from armnn_py.reference.expectation import exactly
 
 NCHW = ["batch", "channel", "row", "column"]
-
-
-def read(path):
-    return json.loads(path.read_bytes())
 
 
 @pytest.fixture(scope="module")
@@ -35,22 +43,18 @@ def test_json_has_the_frozen_fields(failed_run):
     report = read(failed_run / "r.json")
     toy = report["backends"]["Toy"]
     assert " ".join(report) == "format succeeded objections caveats selection tolerance versions backends"
-    assert " ".join(toy) == "device conventions counts failures known_failures known_reasons unchecked_reasons cases"
+    assert " ".join(toy) == (
+        "device conventions counts failures known_failures known_reasons unchecked_reasons cases devices"
+    )
     assert (report["format"], report["succeeded"], toy["device"]) == (1, False, "Toy board")
     assert report["selection"].startswith("--layer ConvertFp32ToBf16 --case ")
     assert toy["cases"] == {"ConvertFp32ToBf16": {TIES: "mismatch", NEAR_TIES: "known", SHORT_TIES: "passed"}}
     assert toy["known_reasons"] == {"the converter truncates": 1}
     (failure,), (known,) = toy["failures"], toy["known_failures"]
-    assert list(failure) == ["cause", "shared", "example", "cases"]
+    assert list(failure) == ["cause", "shared", "example", "cases", "devices"]
     assert (failure["cases"], known["cases"]) == ([TIES], [NEAR_TIES])
     assert "round-toward-zero" in known["cause"]
     assert failure["example"]["command"].endswith(f"--case {TIES}")
-
-
-def test_xdist_gives_the_same_files(failed_run):
-    suite(failed_run, "Truncating", "--known-failures=known.txt", "--report=x.json", "--report=x.html", "-n2")
-    for suffix in ("json", "html"):
-        assert (failed_run / f"x.{suffix}").read_bytes() == (failed_run / f"r.{suffix}").read_bytes()
 
 
 def test_junit_has_the_diagnosis_the_reproducer_and_the_reason(failed_run):

@@ -1,8 +1,12 @@
 """Versions of one small backend, and ways to run it, for the tests of reports and known failures."""
 
+import json
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from click.testing import CliRunner
@@ -22,6 +26,8 @@ class Right(ann.ArrayWorkloadFactory):
     device = "Toy board"
 
     def run(self, descriptor, inputs, info):
+        if inputs[0].dtype != np.float32:
+            raise ann.UnsupportedLayerError(descriptor)
         return [self.convert(inputs[0]).view(ann.DataType.BFloat16.dtype)]
 
     def convert(self, x):
@@ -51,6 +57,43 @@ class Dying(Right):
         return os._exit(3) if x.size > 3 else super().convert(x)
 
 
+class Killing(Truncating):
+    """Kills the pytest-xdist worker that it serves, once for each file `kill*` in the folder."""
+
+    backend_id = "Toy"
+
+    def convert(self, x):
+        if x.size > 3 and "PYTEST_XDIST_WORKER" in os.environ:
+            for token in Path().glob("kill*"):
+                with suppress(FileNotFoundError):  # another worker was quicker
+                    token.unlink()
+                    os.kill(os.getppid(), signal.SIGKILL)
+                    os._exit(1)
+        return super().convert(x)
+
+
+class OnCards(Right):
+    """Card 1 truncates, and there is no card 2."""
+
+    backend_id = "Toy"
+
+    def __init__(self):
+        if os.environ["TOY_CARD"] == "2":
+            raise OSError("no such card")
+
+    def convert(self, x):
+        return Truncating().convert(x) if os.environ["TOY_CARD"] == "1" else super().convert(x)
+
+
+class Needle(Right):
+    """Wrong for one input, and only in a long tensor."""
+
+    backend_id = "Toy"
+
+    def convert(self, x):
+        return super().convert(np.where(x.view(np.uint32) == 0x40312345, 0, x) if x.size > 1000 else x)
+
+
 class Interrupted(Right):
     backend_id = "Toy"
 
@@ -72,11 +115,16 @@ def backend(name):
     return f"--backend={__file__}:{name}"
 
 
-def suite(folder, name, *arguments, cases=(TIES, NEAR_TIES, SHORT_TIES)):
+def suite(folder, name, *arguments, cases=(TIES, NEAR_TIES, SHORT_TIES), isolated=False, **variables):
     """`armnn-py test` on a few cases, in a process of its own."""
     selection = ["--layer=ConvertFp32ToBf16", *(f"--case={case}" for case in cases)]
-    command = [sys.executable, "-m", "armnn_py", "test", backend(name), "--in-process", *selection, *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-m", "armnn_py", "test", backend(name), *["--in-process"] * (not isolated), *selection]
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_XDIST")}
+    return subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True, env=outside | variables)
+
+
+def read(path):
+    return json.loads(path.read_bytes())
 
 
 def cli(*arguments):

@@ -32,11 +32,11 @@ def load(files: tuple[str, ...], patterns: tuple[str, ...], max_elements: int) -
     return found
 
 
-def refuse_overwriting(reports: Sequence[Path], inputs: Iterable[str | Path]) -> None:
+def refuse_overwriting(reports: Sequence[Path], inputs: Iterable[str | Path], kind: str = "a case file") -> None:
     existing = [report for report in reports if report.exists()]
     for path in map(Path, inputs):
         if any(path.exists() and report.samefile(path) for report in existing):
-            raise click.UsageError(f"{path}: is a case file, which the report would overwrite")
+            raise click.UsageError(f"{path}: is {kind}, which the report would overwrite")
 
 
 def selection_text(files: Sequence[str], layers: Sequence[str], patterns: Sequence[str]) -> str:
@@ -73,7 +73,7 @@ def replay(
     from armnn_py.conformance.record import Record, command_line
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.runner import check_stored_outputs, run_case
-    from armnn_py.layer_tests.catalogue import all_ids, id_matcher
+    from armnn_py.layer_tests.catalogue import id_matcher, ids_for
 
     run = Run(backends, **settings)
     chosen, loaded, wanted = run.backends, load(files, (), max_elements), id_matcher(patterns).match
@@ -96,7 +96,7 @@ def replay(
     summary = run.conclude(
         records,
         # A known failure's pattern may stand for cases of the suite too, which did not run.
-        lambda: ({case.name for _, case in loaded} | all_ids()[0], ()),
+        lambda entries: ({case.name for _, case in loaded} | ids_for(entries)[0], ()),
         ids_are_complete=False,
         selection=selection_text(files, (), patterns),
         objections=[objection] * bool(disagreements),

@@ -128,7 +128,7 @@ def verify(
     from armnn_py.conformance.record import Record, command_line
     from armnn_py.conformance.run import Run
     from armnn_py.core.errors import BackendError
-    from armnn_py.layer_tests.catalogue import all_ids
+    from armnn_py.layer_tests.catalogue import ids_for
 
     run, wanted, files = Run(**settings), _selector(layers, patterns), exported_files(folder)
     run.require_baseline_for([name])
@@ -153,7 +153,9 @@ def verify(
         raise click.UsageError("no case was selected")
 
     selection = selection_text([str(folder)], layers, patterns)
-    summary = run.conclude(records, lambda: (names | all_ids()[0], ()), ids_are_complete=False, selection=selection)
+    summary = run.conclude(
+        records, lambda entries: (names | ids_for(entries)[0], ()), ids_are_complete=False, selection=selection
+    )
     print_summary(summary)
     sys.exit(0 if summary.succeeded else 1)
 

@@ -88,7 +88,7 @@ def fuzz(
             progress.set_postfix(cases=sum(each.checked for each in fuzzers), failures=failures, refresh=False)
             progress.update(min(time.monotonic() - started, seconds) - progress.n)
 
-    summary = run.conclude(list(records.values()), lambda: ((), list(records)))
+    summary = run.conclude(list(records.values()), lambda _: ((), list(records)))
     cases = sum(fuzzer.checked for fuzzer in fuzzers)
     summary.notes.append(f"{cases:,} cases in {len(records)} of {len(fuzzers)} targets, with --seed {seed}.")
     summary.notes += [f"Each failing target's case is in {save}."] * any(each.failed for each in records.values())

@@ -19,6 +19,21 @@ from armnn_py.cli import options
 @options.update
 @options.baseline
 @options.reports
+@click.option(
+    "--sweep",
+    multiple=True,
+    metavar="PATTERN",
+    help="Also check every input of these conversions, such as Cast-Float32-to-BFloat16. Repeatable.",
+)
+@click.option("--fuzz", type=int, metavar="ROUNDS", help="Also try so many rounds of random cases on each fuzz target.")
+@click.option("--seed", metavar="TEXT", help="Draw other cases for --fuzz.")
+@click.option(
+    "--devices",
+    multiple=True,
+    metavar="VARIABLE=A,B",
+    help="Deal these values of an environment variable to the workers of -n or --tx. Repeatable.",
+)
+@click.option("--shard", metavar="I/N", help="Run only part I of N. `merge` puts the parts' JSON reports together.")
 @click.argument("pytest_args", nargs=-1, type=click.UNPROCESSED)
 def test(pytest_args: tuple[str, ...], **settings: Any) -> None:
     """Run the conformance suite. Other arguments, such as -k Pooling3d, go to pytest."""

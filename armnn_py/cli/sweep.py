@@ -1,17 +1,11 @@
 """`armnn-py sweep`."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from armnn_py.cli import options
-
-if TYPE_CHECKING:
-    from armnn_py.conformance.sweep import Sweep, Tally
-    from armnn_py.core.factory import WorkloadFactory
-
-_EXAMPLES_SHOWN = 3
 
 
 @click.command()
@@ -28,6 +22,7 @@ def sweep(source: str, target: str, backend: str, layer: str, saturate: bool, **
 
     from armnn_py.conformance.run import Run
     from armnn_py.conformance.sweep import Sweep, Tally
+    from armnn_py.conformance.sweep_blocks import describe, diagnosis
     from armnn_py.core.data_types import DataType
     from armnn_py.core.errors import UnsupportedLayerError
     from armnn_py.layers import descriptor_classes, layer_named
@@ -53,30 +48,8 @@ def sweep(source: str, target: str, backend: str, layer: str, saturate: bool, **
         click.echo(f"{title}: all {total.checked:,} inputs are right.")
         return
     click.echo(f"{title}: {total.wrong.total():,} of {total.checked:,} inputs are wrong.\n")
-    click.echo("\n".join(_describe(plan, total, factory)))
+    click.echo("\n".join(describe(plan, total, factory, diagnosis(plan, total, factory))))
     sys.exit(1)
-
-
-def _describe(plan: "Sweep", total: "Tally", factory: "WorkloadFactory") -> list[str]:
-    import numpy as np
-
-    from armnn_py.conformance.description import hexadecimal, number, table
-    from armnn_py.conformance.diagnosis.evidence import EXPLAINS
-    from armnn_py.conformance.runner import run_case
-
-    rows = []
-    for name, count in total.wrong.most_common():
-        patterns, given = np.array(total.examples[name][:_EXAMPLES_SHOWN], np.uint64).T
-        actual = given.astype(f"u{plan.target.dtype.itemsize}").view(plan.target.dtype)
-        columns = plan.inputs(patterns), actual, plan.expected(patterns, factory.conventions).value
-        for index, values in enumerate(zip(*columns, strict=True)):
-            heading = ("", "") if index else (name, f"{count:,}")
-            rows.append((*heading, *(f"{number(value)} ({hexadecimal(value)})" for value in values)))
-
-    examples = np.array([pattern for pairs in total.examples.values() for pattern, _ in pairs])
-    findings = run_case(factory, plan.case(examples)).findings
-    diagnoses = [f"diagnosis of the first wrong inputs: {each.text}" for each in findings if each.weight >= EXPLAINS]
-    return [*table(rows, ("inputs", "wrong", "the first", "actual", "expected")), *[""] * bool(diagnoses), *diagnoses]
 
 
 COMMANDS = [sweep]

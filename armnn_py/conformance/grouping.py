@@ -22,12 +22,16 @@ class Group:
     alike: int
     """How many cases with those traits were checked."""
 
+    @property
+    def devices(self) -> list[str]:
+        return sorted({record.device for record in self.records} - {""})
+
 
 def group_failures(records: Sequence[Record], *, known: bool = False) -> list[Group]:
     """The new failures, or else the known ones."""
     by_backend = defaultdict(list)
     # In order, so that the result does not depend on the order in which workers finished.
-    for record in sorted(records, key=lambda record: (record.backend, record.case)):
+    for record in sorted(records, key=lambda record: (record.backend, record.case, record.device)):
         if record.checked:
             by_backend[record.backend].append(record)
     return [group for checked in by_backend.values() for group in _groups(checked, known)]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from glob import escape
 from itertools import product
 from pathlib import Path
@@ -17,6 +17,8 @@ _FAILING = (Outcome.mismatch, Outcome.error, Outcome.known)
 _SECTION = re.compile(r"\[\s*([^][*?]+?)\s*\]\s*(#.*)?")
 _UNWRITABLE = re.compile(r"#|[^\S ]|^ | $")  # in a case's name, what an entry cannot hold
 _ENTRY = re.compile(r"([^#]+?)\s*#\s*(\S.*)")
+_ROUND = re.compile(r"(?<=-fuzz)-.+-\d+$")  # what --fuzz adds to its target's id
+_SWEEP_BLOCK = re.compile(r"-sweep-[0-9a-f]{8}$")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class KnownFailures:
         self._patterns: list[Entry] = []
         for entry in self.entries:
             (self._exact[entry.pattern] if entry.is_exact else self._patterns).append(entry)
+        self._any_pattern = re.compile("|".join(translate(entry.pattern) for entry in self._patterns))
 
     def _parse(self) -> Iterable[Entry]:
         backend = None
@@ -67,37 +70,58 @@ class KnownFailures:
                 raise InvalidArgumentError(f"{self.path}:{number}: {line!r:.100} needs a reason: PATTERN  # reason")
 
     def _matching(self, case: str) -> list[Entry]:
-        case = case.lower()
-        return self._exact.get(case, []) + [entry for entry in self._patterns if fnmatchcase(case, entry.pattern)]
+        """A fuzz target's entries stand for its further rounds too."""
+        found = []
+        for name in dict.fromkeys([case.lower(), _ROUND.sub("", case.lower())]):
+            found += self._exact.get(name, [])
+            if self._any_pattern.match(name):
+                found += [entry for entry in self._patterns if fnmatchcase(name, entry.pattern)]
+        return found
 
     def reason_for(self, record: Record) -> str | None:
         return next((entry.reason for entry in self._matching(record.case) if entry.covers(record.backend)), None)
 
-    def stale(
-        self, records: Sequence[Record], fixed_ids: Collection[str], random_ids: Collection[str], complete: bool = True
-    ) -> dict[Entry, str]:
-        """The entries that this run proves needless, with why. If `complete`, no other case exists than these.
+    def doubted(self, records: Sequence[Record]) -> list[Entry]:
+        """The entries that this run might prove needless: their backend ran, and none of their cases failed."""
+        backends = _witnesses(records)
+        needed = {
+            entry
+            for record in records
+            if record.outcome in _FAILING and record.backend in backends
+            for entry in self._matching(record.case)
+            if entry.covers(record.backend)
+        }
+        return [entry for entry in self.entries if entry not in needed and any(map(entry.covers, backends))]
 
-        An entry is left alone if some of its cases did not run. Fuzzing that finds nothing proves nothing,
-        and nor does a backend that never started, or CpuRef, which cannot fail.
+    def stale(
+        self,
+        doubted: Sequence[Entry],
+        records: Sequence[Record],
+        fixed_ids: Collection[str],
+        random_ids: Collection[str],
+        complete: bool = True,
+    ) -> dict[Entry, str]:
+        """The doubted entries that this run proves needless, with why. If `complete`, no other case exists than these.
+
+        An entry is left alone if some of its cases did not run. Fuzzing that finds nothing proves nothing.
         """
-        backends = {record.backend for record in records if record.device} - {"CpuRef"}
-        ran = {(record.backend, record.case) for record in records}
-        failing = {(each.backend, each.case) for each in records if each.outcome in _FAILING}
+        backends = _witnesses(records)
+        ran = {(record.backend, record.case) for record in records if record.device}
         cases: defaultdict[Entry, list[str]] = defaultdict(list)
-        for case in {*fixed_ids, *random_ids, *(record.case for record in records)}:
+        for case in {*fixed_ids, *random_ids, *(record.case for record in records)} if doubted else ():
             for entry in self._matching(case):
                 cases[entry].append(case)
 
         found = {}
-        for entry in self.entries:
-            covered = list(filter(entry.covers, backends))
-            checks = set(product(covered, cases[entry]))
-            fixed = {(backend, case) for backend, case in checks if case not in random_ids}
-            if covered and fixed_ids and complete and not checks:
+        for entry in doubted:
+            fixed = [case for case in cases[entry] if _ROUND.sub("", case) not in random_ids]
+            # Few runs have the sweeps, so these decide only for an entry that stands for nothing else.
+            decisive = [case for case in fixed if not _SWEEP_BLOCK.search(case)] or fixed
+            checks = set(product(filter(entry.covers, backends), decisive))
+            if fixed_ids and complete and not cases[entry] and "-fuzz-" not in entry.pattern:  # rounds have no end
                 found[entry] = "matches no case"
             # Without the ids, nobody knows what else a pattern stands for.
-            elif fixed and fixed <= ran and not checks & failing and (fixed_ids or entry.is_exact):
+            elif checks and checks <= ran and (fixed_ids or entry.is_exact):
                 found[entry] = "no longer fails"
         return found
 
@@ -106,8 +130,9 @@ class KnownFailures:
         new: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for group in groups:
             for record in group.records:
-                if record.outcome in _FAILING:
-                    new[group.backend][_UNWRITABLE.sub("?", escape(record.case))] = " ".join(group.cause.split())
+                if record.outcome in _FAILING and record.excusable:
+                    pattern = _UNWRITABLE.sub("?", escape(_ROUND.sub("", record.case)))
+                    new[group.backend][pattern] = " ".join(group.cause.split())
 
         sections = self._sections_without({entry.line for entry in stale})
         for backend, reasons in new.items():
@@ -135,6 +160,11 @@ class KnownFailures:
             if number not in dropped:
                 sections[-1][1].append(line)
         return sections
+
+
+def _witnesses(records: Sequence[Record]) -> set[str]:
+    """A backend that never started proves nothing, and nor does CpuRef, which cannot fail."""
+    return {record.backend for record in records if record.device} - {"CpuRef"}
 
 
 def _is_empty(section: list[str]) -> bool:

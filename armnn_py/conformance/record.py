@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import auto
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.diagnosis import hints_for
@@ -30,6 +31,14 @@ class Outcome(NamedEnum):
     """The backend was not named, and cannot start."""
 
 
+class Mismatch(NamedTuple):
+    """Wrong values that no single case's result shows."""
+
+    headline: str
+    message: str
+    findings: list[tuple[str, float]]
+
+
 @dataclass
 class Record:
     backend: str
@@ -49,6 +58,12 @@ class Record:
     device: str = ""
     conventions: str = ""
     picture: Picture | None = None
+    saved_as: str = ""
+    """The file that holds the failing case, if it was drawn at random."""
+    excusable: bool = True
+    """False for an error that is not about the case, which no known failure stands for."""
+    before_settling: dict[str, Any] = field(default_factory=dict)
+    """The fields that the known failures or the baseline have changed."""
 
     @property
     def failed(self) -> bool:
@@ -66,9 +81,13 @@ class Record:
         """Do this before the check, so that even a crash is filed under its type and traits."""
         self.traits = _traits(case)
 
-    def fill(self, result: LayerTestResult | None, diagnoses: bool = True) -> None:
+    def fill(self, result: LayerTestResult | Mismatch | None, diagnoses: bool = True) -> None:
         if result is None:
             self.outcome = self.headline = str(Outcome.passed)
+            return
+        if isinstance(result, Mismatch):
+            self.outcome = str(Outcome.mismatch)
+            self.headline, self.message, self.findings = result
             return
         if not self.traits:
             self.describe(result.case)
@@ -97,9 +116,25 @@ class Record:
         self.message = _encodable("\n".join([f"{self.backend}: {text}", *getattr(error, "__notes__", ())]))
         self.findings = [_cause_of(self.headline)]
 
-    def fill_regression(self) -> None:
-        self.outcome, self.headline = str(Outcome.regressed), f"passed in the baseline, but is now {self.why_unchecked}"
-        self.message, self.findings = f"{self.backend}: {self.headline}", [_cause_of(self.headline)]
+    def excuse(self, reason: str) -> None:
+        self._settle(outcome=str(Outcome.known), known_reason=reason)
+
+    def regress(self, baseline: str) -> None:
+        headline = f"passed in the baseline, but is now {self.why_unchecked}"
+        self._settle(
+            outcome=str(Outcome.regressed),
+            headline=headline,
+            message=f"{self.backend}: {headline}",
+            findings=[_cause_of(headline)],
+            command=f"{self.command} --baseline {shlex.quote(baseline)}",
+        )
+
+    def _settle(self, **changes: Any) -> None:
+        self.before_settling = {name: getattr(self, name) for name in changes}
+        vars(self).update(changes)
+
+    def unsettled(self) -> "Record":
+        return replace(self, **self.before_settling, before_settling={})
 
 
 def _encodable(text: str) -> str:

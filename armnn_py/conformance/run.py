@@ -1,20 +1,22 @@
 """One run's backends and settings. Both pytest and the commands check cases through it."""
 
 import shlex
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from armnn_py.backends.registry import Backend, choose_backends
 from armnn_py.conformance import DEFAULT_TIMEOUT
 from armnn_py.conformance.comparison import Tolerance
 from armnn_py.conformance.isolation import IsolatedFactory
 from armnn_py.conformance.known_failures import Entry, KnownFailures
-from armnn_py.conformance.record import Outcome, Record
+from armnn_py.conformance.record import Mismatch, Outcome, Record, command_line
 from armnn_py.conformance.reports import check_report_path, check_writable, write_report
+from armnn_py.conformance.reports.shard_part import ShardPart
 from armnn_py.conformance.result import LayerTestResult
+from armnn_py.conformance.shards import Shard
 from armnn_py.conformance.summary import Summary, counted
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory
@@ -23,8 +25,10 @@ if TYPE_CHECKING:
     from armnn_py.conformance.reports.baseline import Baseline
 
 _MOST_STALE = 10
-Check = Callable[[WorkloadFactory], LayerTestResult | None]
+Check = Callable[[WorkloadFactory], LayerTestResult | Mismatch | None]
 """Gives None if it passed without a result to show."""
+Ids = Callable[[Collection[str]], tuple[Collection[str], Collection[str]]]
+"""Gives a full run's fixed and fuzzed cases. It may leave out some that fit none of the given patterns, but not all."""
 
 
 @dataclass
@@ -38,10 +42,15 @@ class Run:
     """Bring the file of known failures up to date at the end."""
     baseline: Path | None = None
     reports: Sequence[Path] = ()
+    shard: Shard | None = None
+    device_choice: Mapping[str, str] = field(default_factory=dict)
+    """The variables that give this process another device than the run's other processes."""
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout < 1e6:
             raise InvalidArgumentError(f"the timeout must be a positive number of seconds, not {self.timeout}")
+        if self.update and self.shard:
+            raise InvalidArgumentError("a shard cannot update the known failures; `armnn-py merge --update` does")
         if self.update and not self.known_failures:
             raise InvalidArgumentError("to update the known failures, name their file")
         if self.update and self.known_failures:
@@ -55,6 +64,14 @@ class Run:
             self._baseline = baseline.Baseline(self.baseline)
         self._known = self.known_failures and KnownFailures(self.known_failures, may_be_missing=self.update)
         self._started: dict[str, WorkloadFactory | BackendUnavailableError] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has what the files say, which another machine may lack, and finds its own backends."""
+        return {name: value for name, value in vars(self).items() if name != "_named"} | {"_started": {}}
+
+    @property
+    def judged_by(self) -> list[str]:
+        return ["--known-failures"] * bool(self.known_failures) + ["--baseline"] * bool(self.baseline)
 
     @property
     def backends(self) -> list[Backend]:
@@ -102,9 +119,12 @@ class Run:
                 self.settle(record)
                 return None
             record.fill_error(error)
+            record.excusable = False
             return error
 
         record.device, record.conventions = str(factory.device) or "unnamed device", repr(factory.conventions)
+        if self.device_choice and backend.name != "CpuRef":  # two cards of one make describe themselves alike
+            record.device += f" [{' '.join(self._assignments)}]"
         raised = None
         # A diagnosis costs dozens of reference runs, and that of a known failure shows only in reports.
         unseen = not self.reports and self._known and self._known.reason_for(record)
@@ -117,11 +137,18 @@ class Run:
 
     def settle(self, record: Record) -> None:
         """Hold a filled record against the known failures and the baseline."""
-        if record.failed and self._known and (reason := self._known.reason_for(record)):
-            record.outcome, record.known_reason = str(Outcome.known), reason
+        if record.failed and record.excusable and self._known and (reason := self._known.reason_for(record)):
+            record.excuse(reason)
         elif not record.checked and self._baseline and self._baseline.passed(record):
-            record.fill_regression()
-            record.command += f" --baseline {shlex.quote(str(self.baseline))}"
+            record.regress(str(self.baseline))
+
+    @property
+    def _assignments(self) -> list[str]:
+        return [f"{name}={shlex.quote(value)}" for name, value in self.device_choice.items()]
+
+    def command(self, *words: str) -> str:
+        """A command line that picks this process's device."""
+        return " ".join([*self._assignments, command_line(*words)])
 
     def options(self, backend: Backend) -> list[str]:
         """The arguments that give another command this backend and these settings."""
@@ -136,24 +163,41 @@ class Run:
     def conclude(
         self,
         records: Sequence[Record],
-        all_ids: Callable[[], tuple[Collection[str], Collection[str]]] = lambda: ((), ()),
+        ids: Ids = lambda patterns: ((), ()),
         *,
         ids_are_complete: bool = True,
         selection: str = "",
         notes: Sequence[str] = (),
+        caveats: Sequence[str] = (),
         objections: Sequence[str] = (),
     ) -> Summary:
-        """Sum up, and write the reports. `all_ids` gives the fixed and the fuzzed cases of a full run."""
+        """Sum up, and write the reports."""
         self.close()
-        summary = Summary(records, [backend.id for backend in self._named], self.tolerance)
+        named = [backend.id for backend in self._named]
+        summary = Summary(records, named, self.tolerance)
         summary.selection = selection
         summary.notes += notes
+        summary.caveats += caveats
         summary.objections += objections
+        if shard := self.shard:
+            summary.shard_part = ShardPart(
+                shard.number, shard.count, shard.whole, named, selection, self.tolerance, summary.versions,
+                self.judged_by, caveats, objections, records,
+            )  # fmt: skip
+            summary.selection = f"{selection} --shard {shard}".strip()
+            summary.caveats.append(f"This is only shard {shard}; `armnn-py merge` judges the whole.")
+        return self.publish(summary, ids, ids_are_complete)
+
+    def publish(self, summary: Summary, ids: Ids, ids_are_complete: bool = True) -> Summary:
+        """Review the known failures, and write the reports."""
         if self._baseline:
             summary.caveats += _beyond_the_baseline(summary, self._baseline)
         try:
-            if self._known:
-                self._review(summary, self._known, self._known.stale(records, *all_ids(), ids_are_complete))
+            if self._known and not self.shard:  # another shard's cases may need the entry
+                doubted = self._known.doubted(summary.records)
+                known_ids = ids([entry.pattern for entry in doubted]) if doubted else ((), ())
+                stale = self._known.stale(doubted, summary.records, *known_ids, ids_are_complete)
+                self._review(summary, self._known, stale)
             for path in self.reports:
                 write_report(path, summary)
                 summary.notes.append(f"Wrote {path}.")

@@ -1,8 +1,11 @@
 """The end of a run: failures by cause, a table of layers by backends, and what weakens the verdict."""
 
+import platform
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from armnn_py.conformance.comparison import Tolerance
 from armnn_py.conformance.description import indented, table
@@ -10,14 +13,24 @@ from armnn_py.conformance.grouping import Group, group_failures
 from armnn_py.conformance.record import CONTRACT, Outcome, Record
 from armnn_py.core.conventions import Conventions
 
+if TYPE_CHECKING:
+    from armnn_py.conformance.reports.shard_part import ShardPart
+
 _MOST_REASONS = 3
+
+
+def versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("armnn-py", "numpy", "ml_dtypes")}
+    return packages | {"python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
 
 
 class BackendSummary:
     def __init__(self, backend_id: str, records: Sequence[Record]) -> None:
         self.id, self.records = backend_id, sorted(records, key=lambda record: record.case)
         self.counts = Counter(record.outcome for record in records)
-        self.device = next((record.device for record in self.records if record.device), "")
+        self.devices = Counter(sorted(record.device for record in records if record.device))
+        """With the number of cases on each."""
+        self.device = next(iter(self.devices), "")
         """Empty if it never started."""
         self.conventions = sorted({record.conventions for record in records} - {"", repr(Conventions())})
         """A factory has one declaration, but each frozen case has its own."""
@@ -37,7 +50,13 @@ class BackendSummary:
             notes.append(f"{counted(count, 'known failure')}: {reason}")
         if self.unspecified:
             notes.append(f"{counted(self.unspecified, 'element')} had no specified value")
-        return [f"{self.id}: {self.device}", *indented(notes)]
+        return [*(f"{self.id}: {device}" for device in self.described_devices), *indented(notes)]
+
+    @property
+    def described_devices(self) -> list[str]:
+        if len(self.devices) < 2:
+            return list(self.devices)
+        return [f"{device}, {counted(count, 'case')}" for device, count in self.devices.items()]
 
 
 class Summary:
@@ -45,6 +64,7 @@ class Summary:
         self.records, self.named, self.tolerance = records, named, tolerance
         self.selection = ""
         """The arguments that chose the cases, unless the whole suite ran."""
+        self.shard_part: ShardPart | None = None
         self.notes: list[str] = []
         self.caveats = self._caveats()
         """Why a success proves less than it seems to."""
@@ -54,6 +74,20 @@ class Summary:
         for record in sorted(records, key=lambda record: (record.backend != "CpuRef", record.backend)):
             self.by_backend[record.backend].append(record)
         self.backends = [BackendSummary(*each) for each in self.by_backend.items()]
+        for backend in self.backends:
+            if backend.device and (missed := [each for each in backend.records if each.outcome == Outcome.unavailable]):
+                self.objections.append(
+                    f"{backend.id} missed {counted(len(missed), 'case')} where it could not start: {missed[0].headline}"
+                )
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return versions()
+
+    def telling_devices(self, group: Group) -> list[str]:
+        """Those on which it failed, if the backend had several."""
+        (backend,) = (each for each in self.backends if each.id == group.backend)
+        return group.devices if len(backend.devices) > 1 else []
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -87,6 +121,7 @@ class Summary:
             lines.append(f"{group.backend}, {counted(len(group.records), 'case')}: {group.cause}")
             if group.shared:
                 lines.append(f"  all have: {', '.join(group.shared)} ({group.alike} such cases were checked)")
+            lines += [f"  on: {device}" for device in self.telling_devices(group)]
             lines.append(f"  for example: {group.records[0].command}")
         return lines
 

@@ -37,6 +37,7 @@ class FuzzTarget:
     strategy: SearchStrategy[Case]
     examples: int
     """How many the default run tries."""
+    opt_in: tuple[str, ...] = ()
 
 
 def _register(generators: _Generators, *descriptors: type[Descriptor]) -> Callable[[_G], _G]:

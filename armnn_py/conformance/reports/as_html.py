@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from armnn_py.conformance.grouping import Group
 from armnn_py.conformance.picture import BINS
 from armnn_py.conformance.record import Outcome, Record
-from armnn_py.conformance.reports.as_json import versions
 from armnn_py.conformance.summary import Summary, counted
 from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, DataType
 
@@ -32,7 +31,6 @@ def render(summary: Summary) -> str:
         cells[record.layer, record.backend, record.traits.get("input", "other")][record.outcome] += 1
     return environment.get_template("report.html").render(
         summary=summary,
-        versions=versions(),
         outcomes=list(map(str, Outcome)),
         cells=dict(cells),
         layers=sorted({layer for layer, _, _ in cells}),

@@ -1,8 +1,6 @@
 """The JSON report. Its format is frozen: a field may be added, but none may go or change its meaning."""
 
 import json
-import platform
-from importlib.metadata import version
 from typing import Any
 
 from armnn_py.conformance.grouping import Group
@@ -11,11 +9,6 @@ from armnn_py.conformance.summary import BackendSummary, Summary
 
 FORMAT = 1
 _BEST_FIRST = ("passed", "unavailable", "unsupported", "known", "regressed", "mismatch", "error")
-
-
-def versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("armnn-py", "numpy", "ml_dtypes")}
-    return packages | {"python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
 
 
 def render(summary: Summary) -> str:
@@ -27,9 +20,11 @@ def render(summary: Summary) -> str:
         "caveats": summary.caveats,
         "selection": summary.selection,
         "tolerance": summary.tolerance,
-        "versions": versions(),
+        "versions": summary.versions,
         "backends": {backend.id: _backend(backend, summary) for backend in summary.backends},
     }
+    if summary.shard_part:
+        document["shard"] = summary.shard_part.to_json()
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
 
 
@@ -47,6 +42,7 @@ def _backend(backend: BackendSummary, summary: Summary) -> dict[str, Any]:
         "known_reasons": dict(sorted(backend.known_reasons.items())),
         "unchecked_reasons": dict(sorted(backend.unchecked_reasons.items())),
         "cases": layers,
+        "devices": dict(backend.devices),
     }
 
 
@@ -57,4 +53,5 @@ def _group(group: Group) -> dict[str, Any]:
         "shared": group.shared,
         "example": {"case": example.case, "command": example.command, "message": example.message.splitlines()},
         "cases": sorted(record.case for record in group.records),
+        "devices": group.devices,
     }

@@ -1,0 +1,55 @@
+"""The field `shard` of a JSON report: all that a merge needs, and only this version reads."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Self
+
+from armnn_py.conformance.record import Outcome, Record
+from armnn_py.core.errors import InvalidArgumentError
+
+_BLANK = vars(Record("", "", ""))
+
+
+@dataclass
+class ShardPart:
+    """Its caveats and objections are those that do not follow from the records."""
+
+    number: int
+    count: int
+    whole: str
+    named: Sequence[str]
+    selection: str
+    tolerance: str
+    versions: dict[str, str]
+    judged_by: Sequence[str]
+    """Which of --known-failures and --baseline were given."""
+    caveats: Sequence[str]
+    objections: Sequence[str]
+    records: Sequence[Record]
+
+    def to_json(self) -> dict[str, Any]:
+        records = sorted(self.records, key=lambda record: (record.backend, record.case, record.device))
+        content = vars(self) | {"records": [_briefly(record.unsettled()) for record in records]}
+        return {"checksum": _checksum(content), **content}
+
+    @classmethod
+    def from_json(cls, entry: Any) -> Self:
+        content = dict(entry) if isinstance(entry, dict) else {}
+        if content.pop("checksum", None) != _checksum(content):
+            raise InvalidArgumentError("its field `shard` was changed after the run")
+        try:
+            records = [Record(**fields) for fields in content.pop("records")]
+            return cls(**content, records=records)
+        except (KeyError, TypeError):
+            raise InvalidArgumentError("was written by another version of armnn-py") from None
+
+
+def _briefly(record: Record) -> dict[str, Any]:
+    unused = ("command", "headline") if record.outcome == Outcome.passed else ()
+    return {name: value for name, value in vars(record).items() if name not in unused and value != _BLANK[name]}
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return sha256(json.dumps(content).encode()).hexdigest()
