@@ -15,6 +15,11 @@ pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclg
 CASES_OF_A_LAYER = 24
 MOST_ELEMENTS = 1200  # it interprets every instruction
 PARTS = 4
+TUNED = (
+    "Pooling2d Pooling3d",
+    "Convolution2d Convolution3d DepthwiseConvolution2d TransposeConvolution2d FullyConnected",
+    "Activation ElementwiseBinary Prelu",
+)
 PLANTED = """
 import pyopencl as cl
 queue = cl.CommandQueue(context := cl.create_some_context(False))
@@ -23,9 +28,10 @@ program.planted(queue, (5,), (1,), cl.Buffer(context, cl.mem_flags.READ_WRITE, 1
 """
 
 
-def under_oclgrind(folder, *arguments):
+def under_oclgrind(folder, *arguments, kernels="general"):
     """What Python printed, and what Oclgrind reported, which changes no exit status."""
-    log, environment = folder / "oclgrind.log", os.environ | {"ARMNN_PY_OPENCL_DEVICE": "oclgrind"}
+    log = folder / "oclgrind.log"
+    environment = os.environ | {"ARMNN_PY_OPENCL_DEVICE": "oclgrind", "ARMNN_PY_OPENCL_KERNELS": kernels}
     # Its check for uninitialised values stops at an instruction that LLVM 14 emits.
     checks = "--data-races", "--max-errors", "5", "--log", log
     done = subprocess.run(
@@ -47,11 +53,20 @@ def test_nothing_is_reported(tmp_path, part):
     assert int(printed) > 0
 
 
+@pytest.mark.parametrize("layers", TUNED)
+def test_nor_of_the_tuned_kernels(tmp_path, layers):
+    printed, reported = under_oclgrind(tmp_path, __file__, *layers.split(), kernels="specialised")
+    assert reported == ""
+    assert int(printed) > 0
+
+
 def sample(layer):
     def size(case):
         return max(each.num_elements for each in case.info.input_infos + case.info.output_infos)
 
     small = [case for case in default_cases(layer) if size(case) <= MOST_ELEMENTS]
+    if os.environ["ARMNN_PY_OPENCL_KERNELS"] == "specialised" and "Pooling" not in layer:
+        small = [case for case in small if case.info.input_infos[0].data_type is ann.DataType.Float32]
     return small[:: -(-len(small) // CASES_OF_A_LAYER)]
 
 

@@ -21,7 +21,6 @@ class Device:
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)
         self._programs: dict[tuple[str, Constants], cl.Program] = {}
-        self._kernels: dict[tuple[str, Constants, str], cl.Kernel] = {}
         self._options = ["-cl-std=CL1.2", "-w", *(f"-D{data_type}={data_type.number}" for data_type in DataType)]
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
@@ -32,13 +31,7 @@ class Device:
     def upload(self, array: Array) -> cl.Buffer:
         return cl.Buffer(self.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
 
-    def kernel(self, file: str, constants: Constants, name: str, scalar_types: list[type | None]) -> cl.Kernel:
-        if (key := (file, constants, name)) not in self._kernels:
-            self._kernels[key] = cl.Kernel(self._program(file, constants), name)
-            self._kernels[key].set_scalar_arg_dtypes(scalar_types)
-        return self._kernels[key]
-
-    def _program(self, file: str, constants: Constants) -> cl.Program:
+    def program(self, file: str, constants: Constants) -> cl.Program:
         if (key := (file, constants)) not in self._programs:
             folder = files(__package__)
             source = "\n".join(folder.joinpath(f"{part}.cl").read_text("utf-8") for part in ("types", file))

@@ -18,7 +18,12 @@ from armnn_py.core.handles import TensorHandle
 GROUP_SIZE = 64
 # A compute unit takes about as long for so many loads of a general kernel as the compiler takes for a program.
 _LOADS_WORTH_A_BUILD = 2**27
-_SCALARS: dict[type, type] = {int: np.int64, bool: np.int64, float: np.float32, DataType: np.int32}
+_SCALARS: dict[type, Callable[[Any], np.generic]] = {
+    int: np.int64,
+    bool: np.int64,
+    float: np.float32,
+    DataType: lambda data_type: np.int32(data_type.number),
+}
 
 
 class Kernels(NamedEnum):
@@ -35,6 +40,7 @@ class Plan:
     def __init__(self, device: Device, kernels: Kernels, executions: int) -> None:
         self.device, self._kernels, self._executions = device, kernels, executions
         self._steps: list[Callable[[], object]] = []
+        self._arguments: list[object] = []  # a kernel does not keep its buffers alive
         self.good_until = inf
         """After so many executions of the workload, it needs a new plan."""
 
@@ -71,11 +77,12 @@ class Plan:
 
         With `when_written`, it is left out of an execution unless one of those handles has changed.
         """
-        flat = [part for each in arguments for part in _parameters(each)]
-        types = [_SCALARS.get(type(each)) for each in flat]
-        kernel = self.device.kernel(file, tuple((constants or {}).items()), name, types)
-        values = [each.number if type(each) is DataType else each for each in flat]
-        step = partial(kernel, self.device.queue, (-(-work_items // group_size) * group_size,), (group_size,), *values)
+        kernel = cl.Kernel(self.device.program(file, tuple((constants or {}).items())), name)
+        for index, value in enumerate(part for each in arguments for part in _parameters(each)):
+            kernel.set_arg(index, _SCALARS[type(value)](value) if type(value) in _SCALARS else value)
+        self._arguments.append(arguments)
+        sizes = (-(-work_items // group_size) * group_size,), (group_size,)
+        step = partial(cl.enqueue_nd_range_kernel, self.device.queue, kernel, *sizes)
         self._steps.append(_WhenWritten(step, when_written) if when_written else step)
 
     def copy(self, source: TensorHandle, target: TensorHandle) -> None:

@@ -23,7 +23,7 @@ from armnn_py.layers.window import Window
 _OPERATIONS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgorithm.L2: 2}
 _SUM, _NO_FINISH = 1, -1
 _NO_AXIS = np.array([1, 1, 1, 0, 0, 1, False, False], np.int64)
-_LARGEST_IN_ONE_PASS = 32
+_LARGEST_OVERLAPPING, _LARGEST_IN_ONE_PASS = 32, 256
 _LOADS_FOR_AN_OUTPUT = 16  # finding its place costs the general kernel as much
 
 
@@ -50,7 +50,8 @@ def pooling(
         geometry = (*[_NO_AXIS, _NO_AXIS, *axes][-3:], inner, count)
         plan.launch("pooling", "pool", count, *loaded, *stored, *geometry, operation, finish)
 
-    by_axis = prod(descriptor.window) > _LARGEST_IN_ONE_PASS
+    overlaps = any(window.size > window.stride and window.positions > 1 for window in windows)
+    by_axis = prod(descriptor.window) > (_LARGEST_OVERLAPPING if overlaps else _LARGEST_IN_ONE_PASS)
     for window in sorted(windows, key=lambda window: window.grows) if by_axis else ():
         shape[window.axis] = window.positions
         floats = (plan.device.allocate(4 * prod(shape)), DataType.Float32, 0, source.info.scale)

@@ -38,7 +38,7 @@ typedef int place;
 #define STEPS(type) WIDE(convert_float)(WIDE(convert_int)(GET(type)) - (int)offset)
 
 // Lanes past the end of a row hold the next row, and are dropped later.
-inline floats load_lanes(global const void *source, place at, long offset) {
+static floats load_lanes(global const void *source, place at, long offset) {
     if (SOURCE_IS_RAGGED && at > ELEMENTS - LANES) {
         float last[LANES];
         for (int lane = 0; lane < LANES; lane++)
@@ -61,7 +61,7 @@ inline floats load_lanes(global const void *source, place at, long offset) {
 #endif
 }
 
-inline void store_lanes(global void *target, place at, place count, float scale, long offset, floats values) {
+static void store_lanes(global void *target, place at, place count, float scale, long offset, floats values) {
     if (!is_float_type(TARGET_TYPE) || (TARGET_IS_RAGGED && count < LANES)) {
         float each[LANES];
         WIDE(vstore)(values, 0, each);
@@ -77,11 +77,11 @@ inline void store_lanes(global void *target, place at, place count, float scale,
 }
 
 // A maximum ignores a NaN in `next`.
-inline floats combine(floats so_far, floats next) {
+static floats combine(floats so_far, floats next) {
     return OPERATION == MAXIMUM ? (next > so_far ? next : so_far) : so_far + next;
 }
 
-inline floats take(floats so_far, floats loaded) {
+static floats take(floats so_far, floats loaded) {
     return combine(so_far, OPERATION == SUM_OF_SQUARES ? loaded * loaded : loaded);
 }
 
@@ -92,7 +92,7 @@ typedef union {
 } Columns;
 
 // `first` is the input column at which the chunks begin.
-inline floats pool_columns(Columns columns, place first) {
+static floats pool_columns(Columns columns, place first) {
     UNROLLED for (int chunk = 0; chunk < CHUNKS; chunk++) {
         place start = first + chunk * LANES;
         if (start < 0 || start >= X_EXTENT) columns.chunks[chunk] = NEUTRAL;

@@ -13,8 +13,7 @@ from armnn_py.layers.window import Window
 _NO_AXIS = Window(0, 1, 1, 1, 0, 0, 1)
 _MOST_UNROLLED = 32
 _MOST_CHUNKS = 8
-_MOST_DEPTHS = 4
-_GPU_VECTOR_BYTES = 16
+_MOST_DEPTHS = 2
 _GPU_GROUP_SIZE = 128
 
 
@@ -34,7 +33,7 @@ def launch(
     is_unrolled = z.size * y.size * x.size <= _MOST_UNROLLED
 
     # A vector runs along the row if its windows lie in a few vectors of input, and else across the channels.
-    widest = 8 if plan.device.is_cpu else _GPU_VECTOR_BYTES // source[1].dtype.itemsize
+    widest = 8 if plan.device.is_cpu else 4
     lanes = _lanes(x.positions, widest)
     chunks = range(-x.pad_before // lanes, ((lanes - 1) * x.stride + x.size - 1 - x.pad_before) // lanes + 1)
     if not (along_rows := inner == 1 and len(chunks) <= _MOST_CHUNKS):
