@@ -31,8 +31,8 @@ class Backend:
     name: str
     """What selects it on a command line."""
     load: Callable[[], Any]
-    origin: Literal["built-in", "extra", "user"] = "user"
-    """An extra is ours, needs an optional package, and runs only by name."""
+    origin: Literal["built-in", "extra", "adapter", "user"] = "user"
+    """Our extras, and our adapters for other runtimes, need optional packages and run only by name."""
 
     def start(self) -> WorkloadFactory:
         try:
@@ -64,7 +64,7 @@ class _Registered:
         return _Registered, (self.factory_class, self.file)
 
 
-def _ours(backend_id: str, path: str, origin: Literal["built-in", "extra"]) -> Backend:
+def _ours(backend_id: str, path: str, origin: Literal["built-in", "extra", "adapter"]) -> Backend:
     return Backend(backend_id, backend_id, partial(resolve_name, f"armnn_py.backends.{path}"), origin)
 
 
@@ -74,12 +74,12 @@ _OURS = (
     _ours("Vulkan", "webgpu.factory:Vulkan", "extra"),
     _ours("Metal", "webgpu.factory:Metal", "extra"),
     _ours("OpenGL", "webgpu.factory:OpenGL", "extra"),
-    _ours("OnnxRuntime", "adapters.onnx_runtime.factory:OnnxRuntime", "extra"),
-    _ours("OpenVINO", "adapters.open_vino:OpenVINO", "extra"),
-    _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "extra"),
-    _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "extra"),
-    _ours("MNN", "adapters.mnn:MNN", "extra"),
-    _ours("Torch", "adapters.pytorch.factory:Torch", "extra"),
+    _ours("OnnxRuntime", "adapters.onnx_runtime.factory:OnnxRuntime", "adapter"),
+    _ours("OpenVINO", "adapters.open_vino:OpenVINO", "adapter"),
+    _ours("LiteRT", "adapters.lite_rt.factory:LiteRT", "adapter"),
+    _ours("XNNPACK", "adapters.lite_rt.factory:XNNPACK", "adapter"),
+    _ours("MNN", "adapters.mnn:MNN", "adapter"),
+    _ours("Torch", "adapters.pytorch.factory:Torch", "adapter"),
 )
 _ALIASES = {"gpuacc": "opencl"}
 _registered: dict[str, Backend] = {}
@@ -116,9 +116,9 @@ def known_backends() -> list[Backend]:
 
 
 def choose_backends(names: list[str] | tuple[str, ...]) -> list[Backend]:
-    """The named backends or, with none named, all but the extras."""
+    """The named backends or, with none named, the built-in ones and the user's."""
     if not names:
-        return [backend for backend in known_backends() if backend.origin != "extra"]
+        return [backend for backend in known_backends() if backend.origin in ("built-in", "user")]
     chosen: dict[str, Backend] = {}
     for backend in map(find_backend, names):
         if chosen.setdefault(backend.id, backend).name != backend.name:

@@ -29,7 +29,13 @@ _DUMP_FOLDER = Path("output")
 _OUTPUT_NAME = re.compile(r"output(_\d+)?\.(txt|npy)")
 _SLOWEST_SHOWN = 10
 # Those of NumPy's BLAS, of OpenMP, and of PoCL before and after its version 4.
-_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT")
+_THREAD_VARIABLES = (
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "POCL_MAX_PTHREAD_COUNT",
+    "POCL_CPU_MAX_CU_COUNT",
+    "LP_NUM_THREADS",
+)
 _FORWARD = "A backend, or MNN's number: 0 CpuRef, 1 Metal, 3 OpenCL, 6 OpenGL, 7 Vulkan."
 
 _model = positional("model", _PATH, "A .mnn, .onnx or .tflite file.", required=True)

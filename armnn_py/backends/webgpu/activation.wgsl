@@ -13,7 +13,7 @@ fn activate(bits: u32) -> u32 {
         case Linear: { return as_bits(a * x + b); }
         case ReLu: { return greater(bits, 0u); }
         case BoundedReLu: { return lesser(greater(bits, launch.layer.b), launch.layer.a); }
-        case SoftReLu: { return as_bits(as_float(greater(bits, 0u)) + log_of_one_plus(as_float(exponential(bits | SIGN)))); }
+        case SoftReLu: { return softplus(bits); }
         case LeakyReLu: { return select(bits, as_bits(a * x), is_below_zero(bits)); }
         case Abs: { return magnitude(bits); }
         case Sqrt: { return to_float32(square_root(from_float32(bits))); }

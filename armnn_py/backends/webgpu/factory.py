@@ -71,6 +71,8 @@ class _PlannedWorkload(QueuedWorkload):
         self._plan = Plan(queue.parameters, info, device.largest_buffer)
         if not all(isinstance(each, DeviceTensorHandle) and each.device is device for each in self._handles):
             raise InvalidArgumentError("a workload takes no handle that another factory made")
+        if set(queue.inputs) & set(queue.outputs):
+            raise InvalidArgumentError("a shader cannot read and write the same handle")
         self._bound: list[Any] = []
         self._dispatches: list[Dispatch] = []
 

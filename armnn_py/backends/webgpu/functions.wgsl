@@ -59,10 +59,15 @@ fn sigmoid(x: u32) -> u32 {
     return divided(select(ONE, small, x >= SIGN), as_bits(1.0 + as_float(small)));
 }
 
+fn softplus(x: u32) -> u32 {
+    return as_bits(as_float(greater(x, 0u)) + log_of_one_plus(as_float(exponential(x | SIGN))));
+}
+
 fn hyperbolic_tangent(x: u32) -> u32 {
     let size = limited(magnitude(x), 16.0);
     let square = size * size;
-    let series = size * (1.0 - square * (1.0 / 3 - square * (2.0 / 15 - square * (17.0 / 315 - square * (62.0 / 2835)))));
+    let series = size * (1.0 - square * (1.0 / 3 - square * (2.0 / 15
+        - square * (17.0 / 315 - square * (62.0 / 2835)))));
     let small = as_float(exponential(as_bits(-2.0 * size)));
     let ratio = divided(as_bits(1.0 - small), as_bits(1.0 + small));
     return select(select(ratio, as_bits(series), size < 0.25) | (x & SIGN), x, is_nan(x));

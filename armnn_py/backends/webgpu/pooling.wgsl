@@ -1,9 +1,7 @@
 // Pools [outer, depth, height, width, inner]. A launch that FINISHES divides and stores, and the others leave Float32
 // sums or maxima. If the source IS_POOLED by such launches, only the finishing is left.
 struct Layer {
-    width: Window,
-    height: Window,
-    depth: Window,
+    window: Window,
     inner: u32,
     sample_size: u32,
     counts_padding: u32,
@@ -25,7 +23,7 @@ fn load_term(index: u32) -> u32 {
 }
 
 fn pool(index: u32, corner: u32, box: vec4<u32>) -> u32 {
-    let steps = vec4(launch.layer.width.source_step, launch.layer.height.source_step, launch.layer.depth.source_step, 0u);
+    let steps = vec4(launch.layer.window.source_step, 0u);
     var pooled = resumed(index, select(0u, SIGN | INFINITE, ALGORITHM == Max));
     var tap = first_tap_of_pass(box);
     for (var term = launch.first_term; term < min(volume(box), launch.end_term); term++) {
@@ -41,29 +39,19 @@ fn pool(index: u32, corner: u32, box: vec4<u32>) -> u32 {
     return pooled;
 }
 
-fn counted(window: Window, position: u32, taps: u32) -> f32 {
-    return f32(select(taps, min(window.size, window.padded - position * window.stride), launch.layer.counts_padding != 0u));
-}
-
 fn element(index: u32) -> u32 {
     let layer = launch.layer;
-    let column = index / layer.inner;
-    let row = column / layer.width.positions;
-    let slice = row / layer.height.positions;
-    let outer = slice / layer.depth.positions;
-    let at = vec3(column, row, slice) - vec3(row, slice, outer) * vec3(layer.width.positions, layer.height.positions, layer.depth.positions);
-    let x = reach(layer.width, at.x, 1u);
-    let y = reach(layer.height, at.y, 1u);
-    let z = reach(layer.depth, at.z, 1u);
-    let box = vec4(x.taps, y.taps, z.taps, 1u);
+    let window = layer.window;
+    let position = position_of(window, index / layer.inner);
+    let reach = reach_at(window, position.xyz, vec3(1u));
+    let box = vec4(reach.taps, 1u);
 
     var pooled: u32;
     if IS_POOLED {
         pooled = source[index];
     } else {
-        let corner = outer * layer.sample_size + z.first_element * layer.depth.source_step
-            + y.first_element * layer.height.source_step + x.first_element * layer.width.source_step;
-        pooled = pool(index, corner + (index - column * layer.inner), box);
+        let corner = position.w * layer.sample_size + dot(reach.first_element, window.source_step);
+        pooled = pool(index, corner + index % layer.inner, box);
     }
     if !FINISHES {
         return pooled;
@@ -71,8 +59,9 @@ fn element(index: u32) -> u32 {
 
     var value = from_float32(pooled);
     if ALGORITHM != Max {
-        let divisor = counted(layer.width, at.x, x.taps) * counted(layer.height, at.y, y.taps) * counted(layer.depth, at.z, z.taps);
-        value = quotient(value, from_float32(as_bits(divisor)));
+        let with_padding = min(window.size, window.padded - position.xyz * window.stride);
+        let counted = vec3<f32>(select(reach.taps, with_padding, vec3(layer.counts_padding != 0u)));
+        value = quotient(value, from_float32(as_bits(counted.x * counted.y * counted.z)));
     }
     if ALGORITHM == L2 {
         value = square_root(value);

@@ -34,7 +34,8 @@ fn from_float(bits: u32, format: Format) -> Real {
     let size = bits & (sign_bit - 1u);
     let field = max(size >> format.fraction_bits, 1u);
     let digits = size - ((field - 1u) << format.fraction_bits);
-    let exponent = select(i32(field) - bias(format) - i32(format.fraction_bits), INFINITE_EXPONENT, size >= infinity(format));
+    let scale = i32(field) - bias(format) - i32(format.fraction_bits);
+    let exponent = select(scale, INFINITE_EXPONENT, size >= infinity(format));
     return real(bits >= sign_bit, digits, exponent, size > infinity(format));
 }
 

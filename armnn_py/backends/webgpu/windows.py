@@ -11,13 +11,11 @@ _NO_AXIS = (1, 1, 1, 0, 1, 1, 1, 0)
 
 
 def window_fields(windows: Sequence[Window], source: Shape) -> list[int]:
-    """Three of `struct Window`: width, height and depth."""
-    steps, fields = dense_strides(source), []
+    """Those of `struct Window`, where each `vec3` takes four words."""
+    steps, axes = dense_strides(source), []
     for axis, extent, size, stride, before, after, positions, dilation in reversed(windows):
-        padded = before + extent + after
-        fields += [extent, min(size, padded), min(stride, padded), before, padded, positions, min(dilation, padded)]
-        fields.append(steps[axis])
-    return [*fields, *_NO_AXIS * (3 - len(windows))]
+        axes.append((extent, size, stride, before, before + extent + after, positions, dilation, steps[axis]))
+    return [field for vector in zip(*axes, *[_NO_AXIS] * (4 - len(axes)), strict=True) for field in vector]
 
 
 def most_taps(windows: Sequence[Window]) -> int:
