@@ -26,7 +26,8 @@ There are {layers} layers and {cases:,} fixed cases. Each layer's name leads to 
 and where it departs from ArmNN. The types are those of its cases' inputs and outputs:
 {legend}.
 
-CpuRef has every layer, and OpenCL has each marked one in all its types. Another runtime has a mark if its adapter
+CpuRef has every layer, and OpenCL has each marked one in all its types. So have [Vulkan, Metal and OpenGL](wgpu.md),
+in the column wgpu, unless it names types. Another runtime has a mark if its adapter
 translates the layer, but may lack some types and forms: see [its page](runtimes).
 
 """
@@ -35,6 +36,7 @@ translates the layer, but may lack some types and forms: see [its page](runtimes
 def page():
     modules_in("armnn_py.backends.opencl")
     offered = {"OpenCL": {each.layer_type for each in LAUNCHERS}}
+    offered["wgpu"] = shaders = find_backend("Vulkan").load().layers()
     offered |= {name: find_backend(name).load().translations for name in ADAPTERS}
     rows = []
     for layer, descriptor_class in descriptor_classes().items():
@@ -42,6 +44,9 @@ def page():
         used = {each for case in cases for each in case.info.data_types}
         types = "all" if len(used) == len(SHORT_NAMES) else " ".join(v for k, v in SHORT_NAMES.items() if k in used)
         marks = ["✓" * (layer in layers) for layers in offered.values()]
+        if layer in shaders and not used <= set(shaders[layer]):
+            lacking = " ".join(SHORT_NAMES[each] for each in used.difference(shaders[layer]))
+            marks[1] = SHORT_NAMES[shaders[layer][0]] if len(shaders[layer]) == 1 else f"not {lacking}"
         rows.append([f"[{layer}](layers/{family}.md)", types, len(cases), *marks])
     legend = ", ".join(f"{short} for `{name}`" for name, short in SHORT_NAMES.items())
     introduction = INTRODUCTION.format(layers=len(rows), cases=len(default_cases()), legend=legend)
