@@ -48,7 +48,7 @@ def bench(
     Without --layer or --case, each of the network-sized cases is timed in one type only.
     """
     from armnn_py.backends.registry import find_backend
-    from armnn_py.conformance.bench import bench
+    from armnn_py.conformance.bench import bench, what_is_timed
     from armnn_py.conformance.bench_table import BenchTable
     from armnn_py.conformance.record import command_line
     from armnn_py.conformance.run import Run
@@ -61,8 +61,7 @@ def bench(
     with ExitStack() as stack:
         factories = {label: stack.enter_context(closing(run)).start_named()[0] for label, run in runs.items()}
         for label, factory in factories.items():
-            is_adapter = runs[label].backends[0].origin == "adapter"
-            click.echo(f"{label}: {factory.device}{', timed with our adapter and its copies' * is_adapter}")
+            click.echo(f"{label}: {what_is_timed(factory)}")
         table = BenchTable(list(factories), max(len(case.name) for _, case in selected), click.echo)
         for file, case in selected:
             verdicts = bench(factories, case, rounds, settings["tolerance"])

@@ -7,6 +7,7 @@ from itertools import count
 
 import numpy as np
 
+from armnn_py.backends.adapters.adapter import Adapter
 from armnn_py.conformance.case import Case
 from armnn_py.conformance.comparison import Tolerance
 from armnn_py.conformance.execution import JUNK_BYTES, Execution, junk, prepare
@@ -56,7 +57,7 @@ class Resident:
         return take_turn(self.poison, self.workload.execute, keep_if_changed), changed
 
 
-# These three run where the factory lives, which is usually in a worker.
+# These four run where the factory lives, which is usually in a worker.
 _residents: dict[int, Resident] = {}
 
 
@@ -70,6 +71,14 @@ def _take_turn(factory: WorkloadFactory) -> tuple[list[float], list[_Outputs]]:
 
 def _unload(factory: WorkloadFactory) -> None:
     _residents.pop(id(factory), None)
+
+
+def _is_adapter(factory: WorkloadFactory) -> bool:
+    return isinstance(factory, Adapter)
+
+
+def what_is_timed(factory: WorkloadFactory) -> str:
+    return f"{factory.device}{', timed with our adapter and its copies' * call_on(factory, _is_adapter)}"
 
 
 class _Contender:
