@@ -1,7 +1,7 @@
 """Tries a fuzz target's cases on a backend, and turns the first failure into a small case file."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import hypothesis
@@ -32,6 +32,20 @@ _SETTINGS = hypothesis.settings(
 _SHRINK_SECONDS = 10
 
 
+@lru_cache(maxsize=1)  # backends take turns at one target
+def _draw(target: FuzzTarget, examples: int, seed: str) -> list[Case]:
+    drawn: list[Case] = []
+
+    @hypothesis.seed(f"{target.name} {seed}")
+    @hypothesis.settings(_SETTINGS, max_examples=examples + 1)
+    @hypothesis.given(target.strategy)
+    def collect(case: Case) -> None:
+        drawn.append(case)
+
+    collect()
+    return drawn[1:] or drawn  # the first is always the simplest possible
+
+
 @dataclass
 class Fuzzer:
     run: Run
@@ -43,17 +57,8 @@ class Fuzzer:
 
     def fuzz(self, factory: WorkloadFactory, examples: int, seed: str = "") -> LayerTestResult | None:
         """The first failure, or None. Raises what the backend raises, and UnsupportedLayerError if it took no case."""
-        drawn: list[Case] = []
-
-        @hypothesis.seed(f"{self.target.name} {seed}")
-        @hypothesis.settings(_SETTINGS, max_examples=examples + 1)
-        @hypothesis.given(self.target.strategy)
-        def collect(case: Case) -> None:
-            drawn.append(case)
-
-        collect()
         refusal = ""
-        for case in drawn[1:] or drawn:  # the first is always the simplest possible
+        for case in _draw(self.target, examples, seed):
             result = self._try(factory, case)
             if isinstance(case.descriptor, CASTS) and self.run.tolerance == Tolerance.strict:
                 result = check_cast_laws(result, partial(self._try, factory))
