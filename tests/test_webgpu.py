@@ -43,9 +43,8 @@ def pretend(monkeypatch, *adapters):
     """Each is a name, an API and a kind."""
     infos = [dict(zip(("device", "backend_type", "adapter_type"), each, strict=True)) for each in adapters]
     found = [SimpleNamespace(info=info | {"description": "driver"}) for info in infos]
-    monkeypatch.setitem(
-        sys.modules, "wgpu", SimpleNamespace(gpu=SimpleNamespace(enumerate_adapters_sync=lambda: found))
-    )
+    gpu = SimpleNamespace(enumerate_adapters_sync=lambda: found)
+    monkeypatch.setitem(sys.modules, "wgpu", SimpleNamespace(gpu=gpu))
 
 
 def test_they_run_only_by_name():

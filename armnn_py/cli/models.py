@@ -28,7 +28,7 @@ _PATH = click.Path(path_type=Path)
 _DUMP_FOLDER = Path("output")
 _OUTPUT_NAME = re.compile(r"output(_\d+)?\.(txt|npy)")
 _SLOWEST_SHOWN = 10
-# Those of NumPy's BLAS, of OpenMP, and of PoCL before and after its version 4.
+# Those of NumPy's BLAS, of OpenMP, of PoCL before and after its version 4, and of llvmpipe.
 _THREAD_VARIABLES = (
     "OPENBLAS_NUM_THREADS",
     "OMP_NUM_THREADS",
