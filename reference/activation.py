@@ -12,6 +12,7 @@ from armnn_py.reference import reference_for
 from armnn_py.reference.elementwise import or_nan
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.separable import element_by_element
 from armnn_py.reference.transcendental import erf, expm1, sigmoid, softplus, tanh
 
 # Below this Gelu is 0 in every format, and the error of its `1 + erf` may grow no further with x.
@@ -19,6 +20,7 @@ _GELU_VANISHES = -15.0
 
 
 @reference_for(ActivationDescriptor)
+@element_by_element
 def activation(
     descriptor: ActivationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

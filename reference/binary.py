@@ -13,6 +13,7 @@ from armnn_py.reference.activation import leaky
 from armnn_py.reference.elementwise import or_nan, rounded_to_whole, signed32
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.separable import element_by_element
 from armnn_py.reference.transcendental import power
 
 # An integer kernel brings both inputs to one unit before it adds. These are LiteRT's coarsest, in steps of the
@@ -23,6 +24,7 @@ _MULTIPLIER_ERROR = 2.0**-21
 
 
 @reference_for(*ARITHMETIC)
+@element_by_element
 def arithmetic(
     descriptor: Arithmetic, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
@@ -55,6 +57,7 @@ def arithmetic(
 
 
 @reference_for(PreluDescriptor)
+@element_by_element
 def prelu(
     descriptor: PreluDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

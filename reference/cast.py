@@ -11,6 +11,7 @@ from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.cast import CASTS, saturates
 from armnn_py.reference import reference_for
 from armnn_py.reference.expectation import Expectation, Mask, exactly
+from armnn_py.reference.pieces import piecewise
 from armnn_py.reference.rounding import round_half_away, to_float, to_float64, to_integer
 
 TO_WHOLE: dict[CastRounding, Callable[[Array], Array]] = {
@@ -25,26 +26,27 @@ TO_WHOLE: dict[CastRounding, Callable[[Array], Array]] = {
 def cast(
     descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    (stored,) = inputs
     source, target = info.input_infos[0].data_type, info.output_infos[0].data_type
     lowest, highest = target.limits
 
-    if target is DataType.Boolean:
-        return [exactly(to_float64(stored) != 0)]
-
-    if target.is_float:
+    def to_a_float(stored: Array) -> Array:
         real = to_float64(stored)
         if saturates(descriptor):
             real = np.where(np.isfinite(real), np.clip(real, lowest, highest), real)
-        return [exactly(to_float(real, target))]
+        return to_float(real, target)
 
-    undefined: Mask
-    if source.is_float:
-        whole = TO_WHOLE[conventions.cast_rounding](to_float64(stored))
-        value, undefined = to_integer(whole, target), np.isnan(whole)
-        out_of_range = (whole < float(lowest)) | (whole >= float(highest + 1))
-    else:
-        whole = stored.astype(np.int64)  # float64 would lose the large ones
-        value, undefined = np.clip(whole, lowest, highest).astype(target.dtype), np.False_
-        out_of_range = value != whole
-    return [exactly(value, undefined if conventions.cast_saturates else undefined | out_of_range)]
+    def to_an_integer(stored: Array) -> tuple[Array, Mask]:
+        undefined: Mask
+        if source.is_float:
+            whole = TO_WHOLE[conventions.cast_rounding](to_float64(stored))
+            value, undefined = to_integer(whole, target), np.isnan(whole)
+            out_of_range = (whole < float(lowest)) | (whole >= float(highest + 1))
+        else:
+            whole = stored.astype(np.int64)  # float64 would lose the large ones
+            value, undefined = np.clip(whole, lowest, highest).astype(target.dtype), np.False_
+            out_of_range = value != whole
+        return value, undefined if conventions.cast_saturates else undefined | out_of_range
+
+    if target is DataType.Boolean:
+        return [exactly(piecewise(lambda stored: to_float64(stored) != 0, *inputs))]
+    return [exactly(piecewise(to_a_float, *inputs)) if target.is_float else exactly(*piecewise(to_an_integer, *inputs))]

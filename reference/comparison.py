@@ -16,6 +16,7 @@ from armnn_py.layers.binary import (
 from armnn_py.reference import reference_for
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import AcceptedRange, Expectation, exactly
+from armnn_py.reference.separable import element_by_element
 
 _RELATIONS: dict[ComparisonOperation, np.ufunc] = {
     ComparisonOperation.Equal: np.equal,
@@ -30,6 +31,7 @@ _RESOLUTION = 1.5 * 2.0**-7
 
 
 @reference_for(ComparisonDescriptor)
+@element_by_element
 def comparison(
     descriptor: ComparisonDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

@@ -1,4 +1,4 @@
-"""The four convolutions, as one matrix product for each tap of the window. Padding is never read."""
+"""The four convolutions, as matrix products."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, Shape
@@ -21,7 +22,10 @@ from armnn_py.layers.convolution import (
 from armnn_py.layers.window import Window
 from armnn_py.reference import reference_for
 from armnn_py.reference.expectation import AcceptedRange, Expectation
+from armnn_py.reference.pieces import pieces
 from armnn_py.reference.weighted import weighted_sum
+
+_PATCHES_AT_ONCE = 512
 
 
 @reference_for(
@@ -65,17 +69,46 @@ def _taps_first(descriptor: ConvolutionDescriptor, weights: Array) -> Array:
 def _convolve(
     descriptor: ConvolutionDescriptor, windows: Sequence[Window], shape: Shape, source: Array, weights: Array
 ) -> Array:
-    layout, weights = descriptor.data_layout, _taps_first(descriptor, weights)
-    source = np.ascontiguousarray(np.moveaxis(source, layout.channel_axis, -1))
-    total = np.zeros((shape[0], *(shape[axis] for axis in layout.spatial_axes), shape[layout.channel_axis]))
+    result, channel_axis = np.zeros(shape), descriptor.data_layout.channel_axis
+    source, weights, total = (
+        np.moveaxis(source, channel_axis, -1), _taps_first(descriptor, weights), np.moveaxis(result, channel_axis, -1)
+    )  # fmt: skip
+    is_plain = isinstance(descriptor, Convolution2dDescriptor | Convolution3dDescriptor)
+    has_little_padding = all(each.pad_before + each.pad_after <= each.extent for each in windows)
+    if is_plain and has_little_padding and np.isfinite(weights).all():
+        _by_patches(windows, source, weights, total)
+    else:
+        _by_taps(descriptor, windows, source, weights, total)
+    return result
+
+
+def _by_patches(windows: Sequence[Window], source: Array, weights: Array, total: Array) -> None:
+    """One matrix product with whole windows, which is quicker. It multiplies the padding, so weights must be finite."""
+    extents = [each.pad_before + each.extent + each.pad_after for each in windows]
+    padded = np.zeros((len(source), *extents, source.shape[-1]))
+    padded[:, *(slice(each.pad_before, each.pad_before + each.extent) for each in windows)] = source
+    spans = tuple((each.size - 1) * each.dilation + 1 for each in windows)
+    patches = np.moveaxis(sliding_window_view(padded, spans, tuple(range(1, source.ndim - 1))), source.ndim - 1, -1)
+    steps = [each.stride for each in windows] + [each.dilation for each in windows]
+    patches, matrix = patches[:, *(slice(None, None, step) for step in steps)], weights.reshape(-1, weights.shape[-1])
+    for box in pieces(total.shape[:-1], size=_PATCHES_AT_ONCE):
+        total[box] = (patches[box].reshape(-1, len(matrix)) @ matrix).reshape(total[box].shape)
+
+
+def _by_taps(
+    descriptor: ConvolutionDescriptor, windows: Sequence[Window], source: Array, weights: Array, total: Array
+) -> None:
+    """One product for each tap of the window. Padding is never read."""
     if is_depthwise := isinstance(descriptor, DepthwiseConvolution2dDescriptor):
         source = source.repeat(total.shape[-1] // source.shape[-1], -1)
-
+    source, sums = np.ascontiguousarray(source), np.ascontiguousarray(total)
     taps = product(*([window.tap(index) for index in range(window.size)] for window in windows))
     for tap, matrix in zip(taps, weights.reshape(-1, *weights.shape[-2:]), strict=True):
         written, read = zip(*tap, strict=True)
         if isinstance(descriptor, TransposeConvolution2dDescriptor):
             written, read = read, written
-        part, rows = total[:, *written], source[:, *read]
-        part += rows * matrix if is_depthwise else (rows.reshape(-1, len(matrix)) @ matrix).reshape(part.shape)
-    return np.ascontiguousarray(np.moveaxis(total, -1, layout.channel_axis))
+        targets, sources = sums[:, *written], source[:, *read]
+        for box in pieces(targets.shape, whole_axes=[-1]):
+            part, rows = targets[box], sources[box]
+            part += rows * matrix if is_depthwise else (rows.reshape(-1, len(matrix)) @ matrix).reshape(part.shape)
+    total[...] = sums

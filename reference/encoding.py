@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from armnn_py.core.conventions import Conventions, QuantizeTies
-from armnn_py.core.data_types import Array
+from armnn_py.core.data_types import Array, bits_of
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.reference.expectation import NOWHERE, AcceptedRange, Expectation, Mask
+from armnn_py.reference.pieces import piecewise
 from armnn_py.reference.rounding import (
     FLOAT32,
     FORMATS,
@@ -37,7 +38,10 @@ class Bound:
 def decode(stored: Array, info: TensorInfo) -> Array:
     """The real numbers that a tensor stands for, in float64."""
     values = to_float64(stored)
-    return (values - info.offset) * info.scale_array if info.data_type.is_quantized else values
+    if info.data_type.is_quantized:
+        values -= info.offset
+        values *= info.scale_array
+    return values
 
 
 def decoding_bound(info: TensorInfo) -> Bound:
@@ -53,10 +57,15 @@ def decoding_bound(info: TensorInfo) -> Bound:
 def encode(real: Array, info: TensorInfo, conventions: Conventions, bound: Callable[[], Bound]) -> Expectation:
     """Store a layer's real result in a float or quantized output."""
     if not info.data_type.is_quantized:
-        return Expectation(to_float(real, info.data_type), lambda: _float_range(real, info, conventions, bound()), real)
-    # The division is ArmNN's, in float32. The range allows for any other.
-    steps = (real / info.scale_array).astype(np.float32).astype(np.float64)
-    value = to_integer(_round_ties(steps, conventions) + info.offset, info.data_type)
+        value = piecewise(lambda piece: to_float(piece, info.data_type), real)
+        return Expectation(value, lambda: _float_range(real, info, conventions, bound()), real)
+
+    def quantized(real: Array, scale: Array) -> Array:
+        # The division is ArmNN's, in float32. The range allows for any other.
+        steps = (real / scale).astype(np.float32).astype(np.float64)
+        return to_integer(_round_ties(steps, conventions) + info.offset, info.data_type)
+
+    value = piecewise(quantized, real, info.scale_array)
     return Expectation(value, lambda: _quantized_range(real, info, conventions, bound()), real)
 
 
@@ -65,39 +74,44 @@ def _round_ties(steps: Array, conventions: Conventions) -> Array:
 
 
 def _float_range(real: Array, info: TensorInfo, conventions: Conventions, bound: Bound) -> AcceptedRange:
-    error = np.where(np.isfinite(real), bound.error, 0.0)
-    low, high = real - error, real + error
-    target = FORMATS[info.data_type]
-    if conventions.flush_subnormals:
-        low = np.where((low > 0) & (low < target.smallest_normal), 0.0, low)
-        high = np.where((high < 0) & (high > -target.smallest_normal), 0.0, high)
-    # Arithmetic may give a zero either sign.
-    rounds_to_zero = target.smallest_subnormal / 2
-    low = np.where(np.abs(low) <= rounds_to_zero, -0.0, low)
-    high = np.where(np.abs(high) <= rounds_to_zero, 0.0, high)
-    nan_passes = np.isnan(real) | bound.nan_passes
-    return AcceptedRange(to_float(low, info.data_type), to_float(high, info.data_type), nan_passes, bound.unspecified)
+    smallest, negative_zero = FORMATS[info.data_type].smallest_normal, 1 << info.data_type.bits - 1
+
+    def ends(real: Array, error: Array) -> tuple[Array, Array]:
+        if not (finite := np.isfinite(real)).all():
+            error = np.where(finite, error, 0.0)
+        low, high = real - error, real + error
+        if conventions.flush_subnormals:
+            low = np.where((low > 0) & (low < smallest), 0.0, low)
+            high = np.where((high < 0) & (high > -smallest), 0.0, high)
+        low, high = to_float(low, info.data_type), to_float(high, info.data_type)
+        # Arithmetic may give a zero either sign.
+        bits_of(low)[bits_of(low) == 0] = negative_zero
+        bits_of(high)[bits_of(high) == negative_zero] = 0
+        return low, high
+
+    return AcceptedRange(*piecewise(ends, real, bound.error), np.isnan(real) | bound.nan_passes, bound.unspecified)
 
 
 def _quantized_range(real: Array, info: TensorInfo, conventions: Conventions, bound: Bound) -> AcceptedRange:
-    scale = info.scale_array.astype(np.float64)
-    steps = np.clip(real / scale, -(2.0**40), 2.0**40)  # far past saturation, but finite
-    target = steps + info.offset
-    exact = bound.exact & is_power_of_two(scale) & (target.astype(np.float32) == target)
-    error = bound.error
-    if conventions.flush_subnormals:
-        exact = exact & ((real == 0) | (np.abs(real) >= FLOAT32.smallest_normal))
-        error = error + FLOAT32.smallest_normal
-    slack = np.where(exact, 0.0, error / scale + (3 * np.abs(steps) + np.abs(target)) * FLOAT32.unit_roundoff)
+    def ends(real: Array, scale: Array, error: Array, is_exact: Mask, unit: Array | None) -> tuple[Array, Array]:
+        steps = np.clip(real / scale, -(2.0**40), 2.0**40)  # far past saturation, but finite
+        target = steps + info.offset
+        exact = is_exact & is_power_of_two(scale) & (target.astype(np.float32) == target)
+        if conventions.flush_subnormals:
+            exact = exact & ((real == 0) | (np.abs(real) >= FLOAT32.smallest_normal))
+            error = error + FLOAT32.smallest_normal
+        slack = np.where(exact, 0.0, error / scale + (3 * np.abs(steps) + np.abs(target)) * FLOAT32.unit_roundoff)
 
-    follows_tie_rule = exact & (conventions.quantize_ties is not QuantizeTies.Either)
-    if conventions.fixed_point_requantization and bound.integer_step is not None:
-        right_shift = -np.frexp(bound.integer_step / scale)[1]
-        slack = slack + np.where(right_shift >= 1, 2.0 ** -(right_shift + 1), 0.0)
-        follows_tie_rule = NOWHERE
+        follows_tie_rule = exact & (conventions.quantize_ties is not QuantizeTies.Either)
+        if conventions.fixed_point_requantization and unit is not None:
+            right_shift = -np.frexp(unit / scale)[1]
+            slack = slack + np.where(right_shift >= 1, 2.0 ** -(right_shift + 1), 0.0)
+            follows_tie_rule = NOWHERE
 
-    by_rule = _round_ties(steps, conventions) + info.offset
-    low = np.where(follows_tie_rule, by_rule, np.ceil(target - 0.5 - slack))
-    high = np.where(follows_tie_rule, by_rule, np.floor(target + 0.5 + slack))
-    unspecified = np.isnan(real) | bound.unspecified
-    return AcceptedRange(to_integer(low, info.data_type), to_integer(high, info.data_type), NOWHERE, unspecified)
+        by_rule = _round_ties(steps, conventions) + info.offset
+        low = np.where(follows_tie_rule, by_rule, np.ceil(target - 0.5 - slack))
+        high = np.where(follows_tie_rule, by_rule, np.floor(target + 0.5 + slack))
+        return to_integer(low, info.data_type), to_integer(high, info.data_type)
+
+    low, high = piecewise(ends, real, info.scale_array.astype(np.float64), bound.error, bound.exact, bound.integer_step)
+    return AcceptedRange(low, high, NOWHERE, np.isnan(real) | bound.unspecified)

@@ -16,7 +16,15 @@ from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.reference import sums
 from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.expectation import Expectation
-from armnn_py.reference.rounding import FLOAT32, FORMATS, FloatFormat, is_power_of_two
+from armnn_py.reference.pieces import pieces, piecewise
+from armnn_py.reference.rounding import (
+    FLOAT32,
+    FORMATS,
+    FloatFormat,
+    common_power_of_two,
+    finite_or_zero,
+    is_power_of_two,
+)
 
 Error: TypeAlias = Array | float
 Operand: TypeAlias = "Estimate | Array | float"
@@ -62,36 +70,40 @@ class Estimate:
                 error = self._rounded_in(self.format)
             else:  # storing it is the last rounding, though perhaps by way of Float32
                 error = self._carried if info.data_type is DataType.Float32 else self._rounded_in(FLOAT32)
-            known = np.isfinite(error)
-            return Bound(np.where(known, error, 0.0), error == 0, ~known, integer_step=integer_step)
+            return Bound(finite_or_zero(error), error == 0, ~np.isfinite(error), integer_step=integer_step)
 
         return encode(self.value, info, self.conventions, bound)
 
     @cached_property
     def _carried(self) -> Array:
-        return np.fmin(self._find_carried(), np.inf, out=np.empty(self.value.shape))  # NaN becomes infinite
+        error = np.asarray(self._find_carried(), np.float64)
+        if (nan := np.isnan(error)).any():
+            error = np.where(nan, np.inf, error)
+        return error if error.shape == self.value.shape else np.broadcast_to(error, self.value.shape)
 
     def _rounded_in(self, form: FloatFormat) -> Array:
-        if not self._rounds:
-            return self._carried
-        size = self.size + self._carried
-        ulp = form.ulp(size)
-        exact, rounding = (self._carried == 0) & _is_whole(size / ulp), ulp / 2
-        if self.conventions.flush_subnormals:
-            tiny = (size > 0) & (self.size - self._carried < form.smallest_normal)
-            exact, rounding = exact & ~tiny, np.where(tiny, form.smallest_normal, rounding)
-        return np.asarray(self._carried + np.where(exact, 0.0, rounding))
+        def rounded(magnitude: Array, carried: Array) -> Array:
+            size = magnitude + carried
+            ulp = form.ulp(size)
+            exact, rounding = (carried == 0) & _is_whole(size / ulp), ulp / 2
+            if self.conventions.flush_subnormals:
+                tiny = (size > 0) & (magnitude - carried < form.smallest_normal)
+                exact, rounding = exact & ~tiny, np.where(tiny, form.smallest_normal, rounding)
+            return np.asarray(carried + np.where(exact, 0.0, rounding))
+
+        return piecewise(rounded, self.size, self._carried) if self._rounds else self._carried
 
     @cached_property
     def error(self) -> Array:
         """As a later step meets it: rounded, and perhaps overflowed."""
         error = self._rounded_in(self.format)
-        return np.where(self.size + error > self.format.largest, np.inf, error)
+        overflows = piecewise(lambda size, off: size + off > self.format.largest, self.size, error)
+        return np.where(overflows, np.inf, error) if overflows.any() else error
 
     @cached_property
     def size(self) -> Array:
         """The magnitude. It is 0 for an infinity or a NaN, which decides a result whatever the rest rounds to."""
-        return np.where(np.isfinite(self.value), np.abs(self.value), 0.0)
+        return finite_or_zero(np.abs(self.value))
 
     def derive(self, value: Array, carried: Callable[[], Error], rounds: bool = False) -> "Estimate":
         return Estimate(value, self.conventions, carried, rounds)
@@ -131,7 +143,7 @@ class Estimate:
         def carried() -> Error:
             # Where float64 itself has lost the smaller term, the sum only looks exact.
             lost = np.abs(total - self.value - term.value) + np.abs(total - term.value - self.value)
-            return np.asarray(self.error + term.error + np.where(np.isfinite(lost), lost, 0.0))
+            return np.asarray(self.error + term.error + finite_or_zero(lost))
 
         return self.derive(total, carried, rounds=True)
 
@@ -157,7 +169,7 @@ class Estimate:
         quotient = self.value / divisor.value
 
         def carried() -> Error:
-            size = np.where(np.isfinite(quotient), np.abs(quotient), 0.0)
+            size = finite_or_zero(np.abs(quotient))
             spread = self.error + size * divisor.error
             error = np.where(spread > 0, spread / (np.abs(divisor.value) - divisor.error), 0.0)
             exact = (spread == 0) & is_power_of_two(divisor.size) & _is_whole(size / self.format.ulp(size))
@@ -230,9 +242,7 @@ class Estimate:
     @cached_property
     def quantum(self) -> float:
         """The largest power of two of which every element is a multiple."""
-        fraction, exponent = np.frexp(self.size[self.size > 0])
-        digits = np.ldexp(fraction, 53).astype(np.int64)
-        return float(np.ldexp(digits & -digits, exponent - 53).min(initial=2.0**500))
+        return min(common_power_of_two(self.size[box]) for box in pieces(self.size.shape))
 
 
 def _is_whole(real: Array) -> Array:

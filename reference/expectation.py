@@ -8,6 +8,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array, bits_of
 from armnn_py.reference.float_mode import ieee_arithmetic
+from armnn_py.reference.pieces import piecewise
 
 Mask = Array | np.bool_
 NOWHERE = np.False_
@@ -30,8 +31,8 @@ def ordinal(stored: Array) -> Array:
         return np.asarray(bits_of(stored) != 0).view(np.int8)  # any non-zero byte is true
     if not is_float(stored):
         return stored
-    signed = stored.view(f"i{stored.itemsize}")
-    return np.asarray(np.where(signed < 0, signed ^ np.iinfo(signed.dtype).max, signed))
+    signed, sign_bit = stored.view(f"i{stored.itemsize}"), 8 * stored.itemsize - 1
+    return np.asarray(signed ^ (signed >> sign_bit & (1 << sign_bit) - 1))
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,8 @@ class AcceptedRange:
     nan_passes: Mask = NOWHERE
     unspecified: Mask = NOWHERE
 
-    @cached_property
-    def _ordinals(self) -> tuple[Array, Array]:
-        return ordinal(self.low), ordinal(self.high)
-
     def contains(self, actual: Array) -> Array:
-        low, high = self._ordinals
-        position = ordinal(actual)
-        inside = (low <= position) & (position <= high)
-        return np.asarray(inside | (is_nan(actual) & self.nan_passes) | self.unspecified)
+        return piecewise(_lies_in, actual, self.low, self.high, self.nan_passes, self.unspecified)
 
     @property
     def contains_zeros(self) -> bool:
@@ -63,6 +57,12 @@ class AcceptedRange:
         if not (self.unspecified.any() or self.low[corner] <= 0 <= self.high[corner]):
             return False
         return bool(self.contains(np.zeros_like(self.low)).all())
+
+
+def _lies_in(actual: Array, low: Array, high: Array, nan_passes: Mask, unspecified: Mask) -> Array:
+    position = ordinal(actual)
+    inside = (ordinal(low) <= position) & (position <= ordinal(high))
+    return np.asarray(inside | (is_nan(actual) & nan_passes) | unspecified)
 
 
 class Expectation:

@@ -19,9 +19,13 @@ def extreme(
     stored: Array, source: TensorInfo, conventions: Conventions, fold: Fold, sign: int = 1
 ) -> tuple[Array, Callable[[], Bound]]:
     """The real maximum and its bound, or the minimum if `sign` is -1."""
-    values = stored.astype(np.float32, copy=False) * sign + 0.0  # the sum quiets signalling NaNs, which fmax may return
+    values = stored.astype(np.float32, copy=False)
+    has_nan = source.data_type.is_float and np.isnan(values.max())
+    if has_nan or sign < 0:
+        values = values * sign  # which also quiets signalling NaNs, as fmax may return those
     rule = conventions.nan_in_max
-    real = decode(sign * fold(values, np.maximum if rule is NanInMax.Propagate else np.fmax, -np.inf), source)
+    greatest = fold(values, np.fmax if has_nan and rule is not NanInMax.Propagate else np.maximum, -np.inf)
+    real = decode(sign * (greatest + 0.0), source)  # the sum gives all zeros one sign
 
     def any_is(mask: Array) -> Array:
         return fold(mask, np.add, 0.0) > 0
@@ -30,7 +34,8 @@ def extreme(
         found = decoding_bound(source)
         if source.data_type.is_quantized:
             return found
-        if (nan := np.isnan(values)).any():
+        if has_nan:
+            nan = np.isnan(values)
             # To ignore every element leaves the starting value: an infinity, or the first NaN.
             found = replace(found, nan_passes=any_is(nan) & (~any_is(~nan) | (rule is not NanInMax.Ignore)))
         if conventions.flush_subnormals:

@@ -1,6 +1,7 @@
 """BatchNormalization, InstanceNormalization, L2Normalization and Normalization."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -21,6 +22,7 @@ from armnn_py.layers.window import Window
 from armnn_py.reference import reference_for, sums
 from armnn_py.reference.estimate import Estimate, Operand
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.separable import in_pieces, separable
 from armnn_py.reference.transcendental import power
 from armnn_py.reference.windows import reduce_windows, volumes
 
@@ -31,13 +33,17 @@ def batch_normalization(
 ) -> list[Expectation]:
     per_channel = descriptor.data_layout.shape(1, -1, (1, 1))
     arrays = inputs[0], *(each.reshape(per_channel) for each in inputs[1:])
-    x, mean, variance, beta, gamma = (
-        Estimate.of(array, tensor, conventions) for array, tensor in zip(arrays, info.input_infos, strict=True)
-    )
-    return [_standardized(x, mean, variance + descriptor.eps, gamma, beta).stored_in(info.output_infos[0])]
+    (target,) = info.output_infos
+
+    def expect(*pieces: Array) -> Expectation:
+        x, mean, variance, beta, gamma = map(partial(Estimate.of, conventions=conventions), pieces, info.input_infos)
+        return _standardized(x, mean, variance + descriptor.eps, gamma, beta).stored_in(target)
+
+    return [in_pieces(expect, arrays, target.shape)]
 
 
 @reference_for(InstanceNormalizationDescriptor)
+@separable(lambda descriptor: descriptor.data_layout.spatial_axes)
 def instance_normalization(
     descriptor: InstanceNormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
@@ -68,19 +74,26 @@ def _standardized(x: Estimate, mean: Estimate, variance: Estimate, gamma: Operan
 
 
 @reference_for(L2NormalizationDescriptor)
+@separable(lambda descriptor: [descriptor.data_layout.channel_axis - 4])
 def l2_normalization(
     descriptor: L2NormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
     (source,), (target,) = info.input_infos, info.output_infos
-    x = Estimate.of(inputs[0].reshape(as_4d(source.shape)), source, conventions)
+    x = Estimate.of(inputs[0].reshape(as_4d(inputs[0].shape)), source, conventions)
     total = (x * x).sum((descriptor.data_layout.channel_axis,))
     result = x / total.clip(descriptor.eps, np.inf).widened(lambda: x.lift(descriptor.eps).error).sqrt()
     if conventions.nan_in_max is not NanInMax.Propagate:  # the maximum may then take eps for a sum that is NaN
         result = result.widened(lambda: np.where(np.isnan(total.value) & ~np.isnan(x.value), np.inf, 0.0))
-    return [result.moved(lambda each: each.reshape(target.shape)).stored_in(target)]
+    return [result.moved(lambda each: each.reshape(inputs[0].shape)).stored_in(target)]
+
+
+def _local_axes(descriptor: NormalizationDescriptor) -> Sequence[int]:
+    is_across = descriptor.norm_channel_type is NormalizationAlgorithmChannel.Across
+    return [descriptor.data_layout.channel_axis] if is_across else descriptor.data_layout.spatial_axes
 
 
 @reference_for(NormalizationDescriptor)
+@separable(_local_axes)
 def normalization(
     descriptor: NormalizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

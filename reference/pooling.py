@@ -20,7 +20,8 @@ from armnn_py.reference import reference_for, sums
 from armnn_py.reference.encoding import Bound, encode
 from armnn_py.reference.expectation import Expectation
 from armnn_py.reference.extremes import extreme
-from armnn_py.reference.rounding import FORMATS, is_power_of_two
+from armnn_py.reference.pieces import piecewise
+from armnn_py.reference.rounding import FORMATS, finite_or_zero, is_power_of_two
 from armnn_py.reference.windows import reduce_windows, volumes
 
 
@@ -53,7 +54,8 @@ class _Pool:
 
     def maximum(self) -> Expectation:
         real, bound = extreme(self.values, self.source, self.conventions, self._fold)
-        return encode(np.where(self.terms > 0, real, 0.0), self.target, self.conventions, bound)
+        np.copyto(real, 0.0, where=self.terms == 0)
+        return encode(real, self.target, self.conventions, bound)
 
     def average(self) -> Expectation:
         unit = self.unit
@@ -93,19 +95,23 @@ class _Pool:
     def _mean_bound(self, sizes: Array, unit: float, mean: Array, power: int = 1) -> Bound:
         """The bound of a mean whose terms are as large as `sizes` units."""
         conventions = self.conventions
-        if not (finite := np.isfinite(sizes)).all():
-            sizes = np.where(finite, sizes, 0.0)  # such a term decides the result, whatever the rest rounds to
+        sizes = finite_or_zero(sizes)  # any other term decides the result, whatever the rest rounds to
         magnitude = self._sum(sizes)
-        sum_error = sums.rounding_error(magnitude * unit, self.terms, conventions)
-        error = sum_error / self.divisor + sums.underflow_error(self.terms, conventions)
-        if conventions.flush_subnormals and not self.quantized:
-            error += FORMATS[self.source.data_type].smallest_normal ** power
 
         # A kernel may divide each term, or each axis, before it adds. Only a power of two keeps that exact.
         exact = is_power_of_two(self.divisor) & sums.holds_exactly(magnitude, conventions)
         exact &= is_power_of_two(unit) & (unit / self.divisor >= self.accumulator.smallest_normal)
         if exact.any() and not self.quantized:
-            exact &= self._sum(sizes != np.rint(sizes)) == 0
-        error = np.where(exact, 0.0, error) + sums.DIVIDE_ULPS * self.accumulator.ulp(mean)
-        overflows = sums.may_overflow(magnitude * unit + np.where(exact, 0.0, sum_error), conventions)
-        return Bound(np.where(magnitude > 0, error, 0.0), exact, overflows)
+            exact &= self._sum(piecewise(lambda piece: piece != np.rint(piece), sizes)) == 0
+
+        def errors(magnitude: Array, mean: Array, exact: Array, terms: Array, divisor: Array) -> tuple[Array, Array]:
+            sum_error = sums.rounding_error(magnitude * unit, terms, conventions)
+            error = sum_error / divisor + sums.underflow_error(terms, conventions)
+            if conventions.flush_subnormals and not self.quantized:
+                error += FORMATS[self.source.data_type].smallest_normal ** power
+            error = np.where(exact, 0.0, error) + sums.DIVIDE_ULPS * self.accumulator.ulp(mean)
+            overflows = sums.may_overflow(magnitude * unit + np.where(exact, 0.0, sum_error), conventions)
+            return np.where(magnitude > 0, error, 0.0), overflows
+
+        error, overflows = piecewise(errors, magnitude, mean, exact, self.terms, self.divisor)
+        return Bound(error, exact, overflows)

@@ -12,9 +12,11 @@ from armnn_py.reference import reference_for
 from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.expectation import Expectation, exactly
 from armnn_py.reference.rounding import FORMATS, to_float, to_float64
+from armnn_py.reference.separable import element_by_element
 
 
 @reference_for(QuantizeDescriptor)
+@element_by_element
 def quantize(
     descriptor: QuantizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
@@ -31,6 +33,7 @@ def quantize(
 
 
 @reference_for(DequantizeDescriptor)
+@element_by_element
 def dequantize(
     descriptor: DequantizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

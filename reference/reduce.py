@@ -1,6 +1,7 @@
 """Reduce, Mean and ArgMinMax."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation, exactly
 from armnn_py.reference.extremes import extreme
 from armnn_py.reference.rounding import FORMATS
+from armnn_py.reference.separable import in_pieces
 
 _SIGNS = {ReduceOperation.Max: 1, ReduceOperation.Min: -1}
 
@@ -28,20 +30,27 @@ _SIGNS = {ReduceOperation.Max: 1, ReduceOperation.Min: -1}
 def reduce(
     descriptor: ReduceDescriptor | MeanDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    (source,), (target,), operation = info.input_infos, info.output_infos, descriptor.reduce_operation
+    (source,), (target,) = info.input_infos, info.output_infos
     axes = descriptor.reduced_axes(len(source.shape))
     # One row of terms behind each element of the output.
     rows = np.moveaxis(inputs[0], axes, range(-len(axes), 0)).reshape(*target.shape, -1)
+    expect = partial(_of_rows, descriptor.reduce_operation, source, target, conventions)
+    return [in_pieces(expect, [rows], target.shape, whole_axes=[-1])]
+
+
+def _of_rows(
+    operation: ReduceOperation, source: TensorInfo, target: TensorInfo, conventions: Conventions, rows: Array
+) -> Expectation:
     if source.data_type is DataType.Signed32:
-        return [_of_integers(rows.astype(np.int64), operation)]
+        return _of_integers(rows.astype(np.int64), operation)
     if operation in _SIGNS:
         real, bound = extreme(rows, source, conventions, _fold_rows, _SIGNS[operation])
-        return [encode(real, target, conventions, bound)]
+        return encode(real, target, conventions, bound)
     if operation is ReduceOperation.Prod:
-        return [_product(Estimate.of(rows, source, conventions)).stored_in(target)]
+        return _product(Estimate.of(rows, source, conventions)).stored_in(target)
     divisor = rows.shape[-1] if operation is ReduceOperation.Mean else 1
     step = _integer_step(divisor, source, target) if source.data_type.is_quantized else None
-    return [_sum_over(divisor, rows, source, conventions).stored_in(target, step)]
+    return _sum_over(divisor, rows, source, conventions).stored_in(target, step)
 
 
 def _integer_step(divisor: int, source: TensorInfo, target: TensorInfo) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from math import gcd
 
@@ -17,6 +17,7 @@ from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import AcceptedRange, Expectation, exactly, is_nan, ordinal
 from armnn_py.reference.rounding import FLOAT32, is_power_of_two
+from armnn_py.reference.separable import in_pieces
 
 # The division that gives the ratio, and a rounding each for a reciprocal, the product and the half pixel.
 _COORDINATE_ERROR = sums.DIVIDE_ULPS * FLOAT32.epsilon + 3 * FLOAT32.unit_roundoff
@@ -28,9 +29,12 @@ _ROUNDINGS = np.array(12)
 def resize(
     descriptor: ResizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    method = _bilinear if descriptor.method is ResizeMethod.Bilinear else _nearest
     (source,), (target,) = info.input_infos, info.output_infos
-    return [method(inputs[0], source, target, samplings(descriptor, source.shape), conventions)]
+    axes = samplings(descriptor, source.shape)
+    if descriptor.method is ResizeMethod.NearestNeighbor:
+        return [_nearest(inputs[0], source, target, axes, conventions)]
+    expect = partial(_bilinear, source, target, list(map(_Taps, axes)), conventions)
+    return [in_pieces(expect, inputs, target.shape, descriptor.data_layout.spatial_axes)]
 
 
 def _nearest(
@@ -127,9 +131,9 @@ class _Taps:
 
 
 def _bilinear(
-    stored: Array, source: TensorInfo, target: TensorInfo, axes: list[Sampling], conventions: Conventions
+    source: TensorInfo, target: TensorInfo, taps: list[_Taps], conventions: Conventions, stored: Array
 ) -> Expectation:
-    x, (down, across) = Estimate.of(stored, source, conventions), map(_Taps, axes)
+    x, (down, across) = Estimate.of(stored, source, conventions), taps
     parts = down.parts * across.parts
 
     def largest(values: Array) -> Array:

@@ -11,6 +11,7 @@ from armnn_py.layers.softmax import LogSoftmaxDescriptor, SoftmaxDescriptor, Sof
 from armnn_py.reference import reference_for
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.separable import separable
 from armnn_py.reference.transcendental import exp, log
 
 # Below this an exponential is 0 even in float64.
@@ -20,6 +21,7 @@ _RESCALING = 3.5
 
 
 @reference_for(SoftmaxDescriptor, LogSoftmaxDescriptor)
+@separable(lambda descriptor: [descriptor.axis])
 def softmax(
     descriptor: SoftmaxLike, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

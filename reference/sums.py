@@ -4,6 +4,7 @@ import numpy as np
 
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
+from armnn_py.reference.pieces import piecewise
 from armnn_py.reference.rounding import FORMATS
 
 # OpenCL's allowances in ulps. Multiplying by a reciprocal stays within the first.
@@ -40,8 +41,15 @@ def error_of_sum(
 
     It is 0 where no partial sum can round, and infinite where one may overflow.
     """
-    reach, count = magnitude + inherited, np.asarray(terms)
-    error = inherited + rounding_error(reach, count, conventions) + underflow_error(count, conventions) * (reach > 0)
     is_normal = quantum >= FORMATS[conventions.accumulator].smallest_normal
-    error = np.where(is_normal & (inherited == 0) & holds_exactly(magnitude / quantum, conventions), 0.0, error)
-    return np.where(may_overflow(magnitude + error, conventions), np.inf, error)
+
+    def error_of(magnitude: Array, inherited: Array, count: Array) -> Array:
+        reach = magnitude + inherited
+        error = np.asarray(inherited + rounding_error(reach, count, conventions))
+        np.add(error, underflow_error(count, conventions), out=error, where=reach > 0)
+        if is_normal:
+            np.copyto(error, 0.0, where=(inherited == 0) & holds_exactly(magnitude / quantum, conventions))
+        np.copyto(error, np.inf, where=may_overflow(magnitude + error, conventions))
+        return error
+
+    return piecewise(error_of, magnitude, inherited, np.asarray(terms))

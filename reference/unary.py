@@ -21,6 +21,7 @@ from armnn_py.reference import reference_for
 from armnn_py.reference.elementwise import rounded_to_whole, signed32
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import AcceptedRange, Expectation, exactly
+from armnn_py.reference.separable import element_by_element
 from armnn_py.reference.transcendental import exp, log, sin
 
 _SIGNS: dict[UnaryOperation, Callable[[Any], Any]] = {
@@ -37,6 +38,7 @@ _CURVES: dict[UnaryOperation, Callable[[Estimate], Estimate]] = {
 
 
 @reference_for(ElementwiseUnaryDescriptor)
+@element_by_element
 def elementwise_unary(
     descriptor: ElementwiseUnaryDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
@@ -54,6 +56,7 @@ def elementwise_unary(
 
 
 @reference_for(FloorDescriptor)
+@element_by_element
 def floor(
     descriptor: FloorDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
@@ -61,6 +64,7 @@ def floor(
 
 
 @reference_for(FakeQuantizationDescriptor)
+@element_by_element
 def fake_quantization(
     descriptor: FakeQuantizationDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:

@@ -9,6 +9,7 @@ import numpy as np
 from armnn_py.core.data_types import Array
 from armnn_py.core.enums import NamedEnum
 from armnn_py.reference.expectation import Expectation, is_float, is_nan, ordinal
+from armnn_py.reference.pieces import piecewise
 from armnn_py.reference.rounding import to_float64
 
 
@@ -28,7 +29,7 @@ class Comparison:
     def wrong(self) -> Array:
         passes = self.expected.accepted.contains(self.actual)
         if self.tolerance is Tolerance.armnn:
-            passes = passes | within_armnn_tolerance(self.actual, self.expected.value)
+            passes = passes | piecewise(within_armnn_tolerance, self.actual, self.expected.value)
         return np.asarray(~passes)
 
     @cached_property
@@ -43,14 +44,22 @@ class Comparison:
     @cached_property
     def steps_off(self) -> Array:
         """For each wrong element, how many representable values it lies from the expected one."""
-        actual, expected = self.actual[self.wrong], self.expected.value[self.wrong]
-        low, high = np.sort([ordinal(actual), ordinal(expected)], axis=0).astype(np.int64).view(np.uint64)
-        return np.where(is_nan(actual) | is_nan(expected), np.inf, high - low)
+        return piecewise(_steps_between, self.actual[self.wrong], self.expected.value[self.wrong])
 
     def worst(self, count: int) -> list[tuple[int, ...]]:
-        """The indices of the wrong elements that are furthest off."""
-        chosen = np.flatnonzero(self.wrong)[np.argsort(-self.steps_off, kind="stable")[:count]]
+        """The indices of the wrong elements that are furthest off. Of equals, the first come first."""
+        steps, ranks = self.steps_off.copy(), []
+        for _ in range(min(count, len(steps))):
+            ranks.append(steps.argmax())
+            steps[ranks[-1]] = -1
+        chosen = np.flatnonzero(self.wrong)[ranks]
         return [tuple(map(int, np.unravel_index(flat, self.actual.shape))) for flat in chosen]
+
+
+def _steps_between(actual: Array, expected: Array) -> Array:
+    one, other = ordinal(actual).astype(np.int64), ordinal(expected).astype(np.int64)
+    steps = np.maximum(one, other).view(np.uint64) - np.minimum(one, other).view(np.uint64)
+    return np.where(is_nan(actual) | is_nan(expected), np.inf, steps)
 
 
 @np.errstate(all="ignore")

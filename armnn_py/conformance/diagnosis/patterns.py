@@ -9,7 +9,7 @@ from armnn_py.conformance.diagnosis.evidence import DESCRIBES, EXPLAINS, FITS, L
 from armnn_py.conformance.diagnosis.hints import Hints
 from armnn_py.conformance.execution import JUNK_BYTES, junk
 from armnn_py.core.data_types import Array, bits_of
-from armnn_py.reference.expectation import is_float
+from armnn_py.reference.expectation import is_float, is_nan, ordinal
 from armnn_py.reference.rounding import to_float64
 
 _LONGEST_TAIL = 255
@@ -42,10 +42,10 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
                 yield Finding(f"wrong only {where}", FITS)
 
     actual, expected = comparison.actual[wrong], comparison.expected.value[wrong]
-    if len(actual) >= 3 and len({number(value) for value in np.unique(bits_of(actual))[:4].view(actual.dtype)}) == 1:
-        varied = len(np.unique(bits_of(expected))) > 1
+    if len(actual) >= 3 and (_all_equal(ordinal(actual)) or is_nan(actual).all()):
+        varied = not _all_equal(bits_of(expected))
         yield Finding(f"every wrong element is {number(actual[0])}", LOCATES if varied else DESCRIBES)
-    if len(actual) >= 3 and not is_float(actual) and len(shifts := np.unique(bits_of(actual) - bits_of(expected))) == 1:
+    if len(actual) >= 3 and not is_float(actual) and _all_equal(shifts := bits_of(actual) - bits_of(expected)):
         shift = shifts.view(f"i{actual.itemsize}")[0]
         if abs(int(shift)) > 1:
             yield Finding(f"every wrong element is off by {shift:+}, modulo the type's range", LOCATES)
@@ -59,8 +59,14 @@ def in_values(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
         yield Finding(cause := "never more than one step off", FITS if inward else DESCRIBES, cause + but)
 
 
+def _all_equal(values: Array) -> bool:
+    return bool((values == values[0]).all())
+
+
 def _same_values(one: Array, other: Array) -> bool:
-    return np.array_equal(np.sort(bits_of(one), axis=None), np.sort(bits_of(other), axis=None))
+    one, other = bits_of(one), bits_of(other)
+    # The sums nearly always settle it, and spare the sorting.
+    return one.sum() == other.sum() and np.array_equal(np.sort(one, axis=None), np.sort(other, axis=None))
 
 
 def in_position(evidence: Evidence, hints: Hints) -> Iterator[Finding]:

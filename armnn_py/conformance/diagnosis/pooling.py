@@ -69,7 +69,7 @@ class PoolingHints(Hints):
         inside, padded = volumes(windows, rank, Window.spans), volumes(windows, rank, Window.padded_spans)
         real = decode(self.case.inputs[0], self.source)
         nan, infinite, not_negative = (
-            reduce_windows(mask, windows, np.add, 0.0) > 0 for mask in (np.isnan(real), np.isinf(real), real >= 0)
+            reduce_windows(mask, windows, np.logical_or, False) for mask in (np.isnan(real), np.isinf(real), real >= 0)
         )
         return {
             "in windows that lie wholly in padding": inside == 0,

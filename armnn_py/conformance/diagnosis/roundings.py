@@ -7,8 +7,11 @@ import numpy as np
 from armnn_py.conformance.diagnosis.evidence import EXPLAINS, Evidence, Finding
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.layers.cast import CASTS
+from armnn_py.reference.expectation import is_nan
+from armnn_py.reference.pieces import Index, parts, pieces
 from armnn_py.reference.rounding import FORMATS, round_half_away, to_float, to_float64, to_integer
 
+_Store = Callable[[Array], Array]
 _MODES: dict[str, Callable[[Array], Array]] = {
     "round-toward-zero": np.trunc,
     "round-half-away-from-zero": round_half_away,
@@ -22,48 +25,53 @@ _MODES: dict[str, Callable[[Array], Array]] = {
 def other_roundings(evidence: Evidence) -> Iterator[Finding]:
     comparison = evidence.comparison
     is_cast = isinstance(evidence.case.descriptor, CASTS)
-    real = to_float64(evidence.case.inputs[0]) if is_cast else comparison.expected.real
-    if real is None or evidence.target.data_type is DataType.Boolean:
+    unrounded = evidence.case.inputs[0] if is_cast else comparison.expected.real
+    if unrounded is None or evidence.target.data_type is DataType.Boolean:
         return
-    # Arithmetic before the rounding leaves the backend's result a little to either side of ours.
-    samples = [real] if is_cast else [real, real * (1 + 2.0**-20), real * (1 - 2.0**-20)]
-    actual = to_float64(comparison.actual)
     accepted = comparison.expected.accepted
     # What becomes of NaN is no matter of rounding, and other findings tell of it.
-    excused = accepted.unspecified | np.isnan(real)
-    if excused[comparison.wrong].all():
+    excused = accepted.unspecified | is_nan(unrounded)
+    if (excused | ~comparison.wrong).all():
         return
-    but = ", apart from NaN" * bool(excused[comparison.wrong].any())
+    but = ", apart from NaN" * bool((excused & comparison.wrong).any())
+    has_leeway = (accepted.low != accepted.high) & ~comparison.wrong
+    unit = evidence.target.scale_array if evidence.target.data_type.is_quantized and not is_cast else 1.0
 
-    def fits(name: str, store: Callable[[Array], Array]) -> bool:
-        hits = [to_float64(store(sample)) == actual for sample in samples]
+    def fits(name: str, store: _Store, box: Index) -> bool:
+        source, given, excuse, leeway, scale = parts([unrounded, comparison.actual, excused, has_leeway, unit], box)
+        real, actual = to_float64(source), to_float64(given)
+        # Arithmetic before the rounding leaves the backend's result a little to either side of ours.
+        samples = [real] if is_cast else [real, real * (1 + 2.0**-20), real * (1 - 2.0**-20)]
+        hits = [to_float64(store(sample / scale)) == actual for sample in samples]
         # With that leeway every rule for ties would fit, so those get none where it matters.
-        if "half" in name and not (hits[0] | excused | ((accepted.low != accepted.high) & ~comparison.wrong)).all():
+        if "half" in name and not (hits[0] | excuse | leeway).all():
             return False
-        return bool((np.any(hits, axis=0) | excused).all())
+        return bool((np.any(hits, axis=0) | excuse).all())
 
-    matching = [name for name, store in _ways_to_store(evidence, is_cast).items() if fits(name, store)]
+    ways, boxes = _ways_to_store(evidence, is_cast), pieces(unrounded.shape)
+    matching = [name for name, store in ways.items() if all(fits(name, store, box) for box in boxes)]
     # A few elements often fit several. The summary picks the one that fits the most cases.
     for name in matching:
         cause = f"bit for bit {name}" if is_cast else f"matches {name}"
         yield Finding(cause, EXPLAINS, (cause if len(matching) == 1 else f"consistent with {name}") + but)
 
 
-def _ways_to_store(evidence: Evidence, is_cast: bool) -> dict[str, Callable[[Array], Array]]:
+def _ways_to_store(evidence: Evidence, is_cast: bool) -> dict[str, _Store]:
+    """Each takes real numbers, in units of the output's scale if it has one."""
     info, data_type = evidence.target, evidence.target.data_type
     lowest, highest = data_type.limits
-    scale, offset = (1.0, 0) if is_cast else (info.scale_array, info.offset)
+    offset = 0 if is_cast else info.offset
 
-    def rounded_by(mode: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    def rounded_by(mode: Callable[[Array], Array]) -> _Store:
         def store(real: Array) -> Array:
             if not data_type.is_float:
-                return to_integer(mode(real / scale) + offset, data_type)
+                return to_integer(mode(real) + offset, data_type)
             ulp = FORMATS[data_type].ulp(real)
             return to_float(mode(real / ulp) * ulp, data_type)
 
         return store
 
-    def by_way_of(between: DataType) -> Callable[[Array], Array]:
+    def by_way_of(between: DataType) -> _Store:
         final = rounded_by(np.rint if data_type.is_float else np.trunc)
         if between.is_float:
             return lambda real: final(to_float64(to_float(real, between)))
@@ -82,6 +90,6 @@ def _ways_to_store(evidence: Evidence, is_cast: bool) -> dict[str, Callable[[Arr
     else:
         whole = np.trunc if is_cast else round_half_away
         ways["wrapping round instead of saturating"] = lambda real: to_integer(
-            whole(real / scale) + offset, DataType.Signed64
+            whole(real) + offset, DataType.Signed64
         ).astype(data_type.dtype)
     return ways
