@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,27 @@ class TensorHandle(ABC):
     @abstractmethod
     def copy_out(self, array: Array) -> None:
         """Fill a contiguous array of the right size from `self.buffer`."""
+
+
+class MappableTensorHandle(TensorHandle):
+    """One of our own, whose memory the host may be able to reach without a copy."""
+
+    @abstractmethod
+    def map(self, to_write: bool) -> AbstractContextManager[Array] | None:
+        """As `mapped` has it, or None if a copy is no slower."""
+
+
+@contextmanager
+def mapped(handle: TensorHandle, to_write: bool = False) -> Iterator[Array]:
+    """Any handle's stored values, for as long as the block lasts: to read, or else to be filled entirely."""
+    if isinstance(handle, MappableTensorHandle) and (mapping := handle.map(to_write)):
+        with mapping as array:
+            yield array
+    elif to_write:
+        yield (array := np.empty(handle.info.shape, handle.info.data_type.dtype))
+        handle.write(array)
+    else:
+        yield handle.read()
 
 
 class HostTensorHandle(TensorHandle):

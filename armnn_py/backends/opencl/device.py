@@ -1,13 +1,16 @@
 """A context and queue, with programs built on first use."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
 from armnn_py.core.data_types import Array, DataType
-from armnn_py.core.handles import MemoryManager, TensorHandle
+from armnn_py.core.handles import MappableTensorHandle, MemoryManager
 from armnn_py.core.tensor_info import TensorInfo
 
 Constants = tuple[tuple[str, int], ...]
@@ -41,7 +44,7 @@ class Device:
         return self._programs[key]
 
 
-class DeviceTensorHandle(TensorHandle):
+class DeviceTensorHandle(MappableTensorHandle):
     def __init__(self, device: Device, info: TensorInfo, memory_manager: MemoryManager) -> None:
         super().__init__(info, memory_manager)
         self.device = device
@@ -54,3 +57,18 @@ class DeviceTensorHandle(TensorHandle):
 
     def copy_out(self, array: Array) -> None:
         cl.enqueue_copy(self.device.queue, array.reshape(-1).view(np.uint8), self.buffer)
+
+    def map(self, to_write: bool) -> AbstractContextManager[Array] | None:
+        return self._mapping(to_write) if self.device.is_cpu else None
+
+    @contextmanager
+    def _mapping(self, to_write: bool) -> Iterator[Array]:
+        self.writes += to_write
+        flags = cl.map_flags.WRITE_INVALIDATE_REGION if to_write else cl.map_flags.READ
+        size, byte = (self.info.num_bytes,), np.dtype(np.uint8)
+        mapping: Any = cl.enqueue_map_buffer(self.device.queue, self.buffer, flags, 0, size, byte)
+        memory, _ = mapping  # pyopencl's annotation leaves out the event
+        try:
+            yield memory.view(self.info.data_type.dtype).reshape(self.info.shape)
+        finally:
+            memory.base.release(self.device.queue)
