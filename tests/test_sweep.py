@@ -52,6 +52,37 @@ def test_one_wrong_input_among_millions_is_found():
     assert tally.examples == {"inexact": [(0x40312345, 0)]}
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "start", "count", "skipped"),
+    [
+        (F32, BF16, 0x7B000000, 2**23, 0x7B7B0001),
+        (F32, BF16, 0xFA800000, 2**23, 0xFAFA0001),
+        (F32, BF16, 0x7F800000, 2**18, 0x7F800001),
+        (F32, "Boolean", 0, 2**18, 0),
+        (F32, "Boolean", 0, 2**18, 1),
+        ("Signed32", "QAsymmU8", 0, 2**18, 0x7B),
+        ("Signed32", "QAsymmU8", 0, 2**18, 0xFA),
+        ("QAsymmU8", "QAsymmU8", 0, 2**8, 0x7B),
+        ("QAsymmU8", "QAsymmU8", 0, 2**8, 0xFA),
+    ],
+)
+def test_an_unwritten_element_is_found_even_if_junk_is_its_answer(source, target, start, count, skipped):
+    class Skips(ann.Workload):
+        def execute(self):
+            (given,), (output,) = self.queue.inputs, self.queue.outputs
+            with np.errstate(all="ignore"):
+                whole = np.minimum(given.array, 255) if target == "QAsymmU8" else given.array
+                np.copyto(output.array, whole, "unsafe", where=bits_of(given.array) != skipped)
+
+    class Skipping(ann.WorkloadFactory):
+        create_workload = Skips
+
+    sweep = Sweep(ann.CastDescriptor(), ann.DataType(source), ann.DataType(target))
+    tally = check_block(Skipping(), sweep, start, count)
+    assert tally.wrong.total() == 1
+    assert [pattern for pairs in tally.examples.values() for pattern, _ in pairs] == [skipped]
+
+
 def test_the_command(tmp_path):
     done = command(
         tmp_path, "sweep", "float16", "float32", "--backend", "armnn_py.faults.cast:F16WidensSubnormalsToZero"

@@ -1,8 +1,11 @@
 """Checks a conversion on every bit pattern of its source."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from math import gcd
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +18,16 @@ from armnn_py.core.data_types import Array, DataType, bits_of
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory, checked_outputs
+from armnn_py.core.handles import mapped
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.reference import evaluate
 from armnn_py.reference.expectation import Expectation
 
 _BLOCK = 2**24  # one request to the worker; never spans both signs
-_CHUNK = 2**20  # one execution; stays in the processor's cache
+_CHUNK = 2**21  # one execution; stays in the processor's cache
 _PIECE = 2**15  # one call of the reference; its float64 temporaries stay in the cache too
 _SHORTEST_RUNS = 64
+_CUTS = 4  # of an interval in which the answer changes
 _EXAMPLES = 32
 
 
@@ -82,58 +87,91 @@ def check_block(factory: WorkloadFactory, sweep: Sweep, start: int, count: int) 
     info = sweep.info(chunk)
     workload, queue = prepare(factory, sweep.descriptor, info)
     (source,), (target,) = queue.inputs, queue.outputs
-    fillers = [junk(target.info, index) for index in range(len(JUNK_BYTES))]
+    fillers = [bits_of(junk(sweep.info(1).output_infos[0], index)) for index in range(len(JUNK_BYTES))]
     runs = find_runs(right_bits, start, count) if sweep.source.bits == 32 else None
 
-    tally, offsets = Tally(count), np.arange(chunk, dtype=np.uint32)
-    patterns = offsets + np.uint32(start)
-    for index, first in enumerate(range(start, start + count, chunk)):
-        source.write(sweep.inputs(patterns))
-        target.write(fillers[index % len(fillers)])
+    def execute_into(filler: Array) -> None:
+        with mapped(target, to_write=True) as output:
+            output.view(np.uint8).fill(filler.view(np.uint8)[0])
         workload.execute()
-        (actual,) = checked_outputs([target.read()], info)
-        patterns += np.uint32(chunk)
 
-        # Whatever equals the right bits is settled. The rest, such as another NaN, goes to the reference.
-        doubtful = offsets
-        if runs is not None:
-            starts, values = runs
-            right = np.repeat(values, np.diff(np.clip(starts - first, 0, chunk), append=chunk))
-            agrees = np.array_equal(np.ascontiguousarray(actual).view(np.uint64), right.view(np.uint64))  # quicker
-            doubtful = offsets[:0] if agrees else offsets[bits_of(actual) != right]
-        for at in range(0, len(doubtful), _PIECE):
-            piece = doubtful[at : at + _PIECE]
-            tally.add(_judge(sweep, piece + np.uint32(first), actual[piece], factory.conventions))
+    tally = Tally(count)
+    for first in range(start, start + count, chunk):
+        with mapped(source, to_write=True) as inputs:
+            _count_up(bits_of(inputs), first)
+        right = runs and runs.within(first, chunk)
+        # An element that is left unwritten must show. So the junk is no element's answer, or else each kind is used.
+        fillers.reverse()
+        *others, last = [each for each in fillers if right and each[0] not in right.values][:1] or fillers
+        results = []
+        for filler in others:
+            execute_into(filler)
+            results.append(np.array(target.read()))
+        execute_into(last)
+        with mapped(target) as output:
+            results = [checked_outputs([each], info)[0] for each in (*results, output)]
+            # Whatever equals the right bits is settled. The rest, such as another NaN, goes to the reference.
+            doubtful = right.differences(results) if right else np.arange(chunk)
+            for at in range(0, len(doubtful), _PIECE):
+                piece = doubtful[at : at + _PIECE]
+                tally.add(_judge(sweep, piece + first, [each[piece] for each in results], factory.conventions))
     return tally
 
 
-def find_runs(right_bits: Callable[[Array], Array], start: int, count: int) -> tuple[Array, Array] | None:
-    """Where each run of equal answers starts, and its answer. None if the runs are too short to pay.
+def _count_up(patterns: Array, first: int) -> None:
+    """As a sum of rows and columns, which reads nothing that is not in the cache."""
+    width = gcd(len(patterns), _PIECE)
+    rows = np.arange(first, first + len(patterns), width).astype(patterns.dtype)
+    np.add(rows[:, np.newaxis], np.arange(width, dtype=patterns.dtype), out=patterns.reshape(-1, width))
+
+
+class Runs(NamedTuple):
+    """Where each run of equal answers starts, and the bits of its answer."""
+
+    starts: Array
+    values: Array
+
+    def within(self, first: int, count: int) -> "Runs":
+        """Counted from `first`."""
+        low, high = np.searchsorted(self.starts, [first, first + count - 1], side="right")
+        return Runs(np.maximum(self.starts[low - 1 : high] - first, 0), self.values[low - 1 : high])
+
+    def differences(self, results: Sequence[Array]) -> Array:
+        """The places where any of these holds other bits."""
+        ends = (end.reduceat(bits_of(each), self.starts) for each in results for end in (np.minimum, np.maximum))
+        if all(np.array_equal(end, self.values) for end in ends):
+            return np.empty(0, np.intp)
+        right = np.repeat(self.values, np.diff(self.starts, append=len(results[0])))
+        return np.flatnonzero(reduce(np.logical_or, (bits_of(each) != right for each in results)))
+
+
+def find_runs(right_bits: Callable[[Array], Array], start: int, count: int) -> Runs | None:
+    """None if the runs are too short to pay.
 
     Within one sign a conversion is monotonic in the bit pattern, so an interval whose ends agree is one run.
     """
     low, high = np.array([start]), np.array([start + count - 1])
-    at_low, at_high = right_bits(low), right_bits(high)
-    starts, values = [low], [at_low]
-    while True:
-        changes = at_low != at_high
-        settled = changes & (high - low == 1)
-        starts.append(high[settled])
-        values.append(at_high[settled])
-        low, high, at_low, at_high = (each[changes & ~settled] for each in (low, high, at_low, at_high))
-        if not len(low):
-            order = np.argsort(np.concatenate(starts))
-            return np.concatenate(starts)[order], np.concatenate(values)[order]
+    starts, values = [low], [right_bits(low)]
+    while len(low):
         if len(low) > count // _SHORTEST_RUNS:
             return None
-        middle = (low + high) // 2
-        at_middle = right_bits(middle)
-        low, high = np.concatenate([low, middle]), np.concatenate([middle, high])
-        at_low, at_high = np.concatenate([at_low, at_middle]), np.concatenate([at_middle, at_high])
+        points = low[:, np.newaxis] + np.outer(high - low, np.arange(_CUTS + 1)) // _CUTS
+        answers = right_bits(points.ravel()).reshape(points.shape)
+        changes = answers[:, :-1] != answers[:, 1:]
+        low, high, at_high = points[:, :-1][changes], points[:, 1:][changes], answers[:, 1:][changes]
+        settled = high - low == 1
+        starts.append(high[settled])
+        values.append(at_high[settled])
+        low, high = low[~settled], high[~settled]
+    order = np.argsort(np.concatenate(starts))
+    return Runs(np.concatenate(starts)[order], np.concatenate(values)[order])
 
 
-def _judge(sweep: Sweep, patterns: Array, actual: Array, conventions: Conventions) -> Tally:
-    wrong = ~sweep.expected(patterns, conventions).accepted.contains(actual)
+def _judge(sweep: Sweep, patterns: Array, results: Sequence[Array], conventions: Conventions) -> Tally:
+    accepted, (actual, *others) = sweep.expected(patterns, conventions).accepted, results
+    for other in others:  # keep the first that is wrong
+        actual = np.where(accepted.contains(actual), other, actual)
+    wrong = ~accepted.contains(actual)
     tally = Tally()
     if wrong.any():
         patterns, given = patterns[wrong], bits_of(actual)[wrong]
