@@ -9,11 +9,12 @@ from armnn_py.conformance.reports.as_json import FORMAT
 from armnn_py.conformance.reports.shard_part import ShardPart
 from armnn_py.conformance.run import Run
 from armnn_py.conformance.shards import fingerprint
-from armnn_py.conformance.summary import Summary, versions
+from armnn_py.conformance.summary import Summary
 from armnn_py.core.errors import InvalidArgumentError
 
 _IN_COMMON: dict[str, Callable[[ShardPart], Any]] = {
     "the number of shards": lambda part: part.count,
+    "armnn-py's version": lambda part: part.versions["armnn-py"],
     "the tolerance": lambda part: part.tolerance,
     "the named backends": lambda part: set(part.named),
     "the cases or backends that they selected": lambda part: part.whole,
@@ -63,7 +64,4 @@ def _read(path: Path) -> ShardPart:
         document = parse(path, FORMAT, dict)
         if not isinstance(document, dict) or "shard" not in document:
             raise InvalidArgumentError("is not a shard's report; `test --shard I/N --report FILE.json` writes one")
-        part = ShardPart.from_json(document["shard"])
-        if (theirs := part.versions["armnn-py"]) != (ours := versions()["armnn-py"]):
-            raise InvalidArgumentError(f"was written by armnn-py {theirs}, and this is {ours}")
-        return part
+        return ShardPart.from_json(document["shard"])

@@ -1,4 +1,4 @@
-"""The field `shard` of a JSON report: all that a merge needs, and only this version reads."""
+"""The field `shard` of a JSON report: all that a merge needs. Users store it, so its fields and Record's must stay."""
 
 import json
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class ShardPart:
             records = [Record(**fields) for fields in content.pop("records")]
             return cls(**content, records=records)
         except (KeyError, TypeError):
-            raise InvalidArgumentError("was written by another version of armnn-py") from None
+            raise InvalidArgumentError("was written by a later version of armnn-py") from None
 
 
 def _briefly(record: Record) -> dict[str, Any]:
@@ -52,4 +52,4 @@ def _briefly(record: Record) -> dict[str, Any]:
 
 
 def _checksum(content: dict[str, Any]) -> str:
-    return sha256(json.dumps(content).encode()).hexdigest()
+    return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
