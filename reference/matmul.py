@@ -6,11 +6,12 @@ import numpy as np
 
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
-from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 from armnn_py.reference import reference_for
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.separable import in_pieces
 from armnn_py.reference.weighted import weighted_sum
 
 
@@ -30,19 +31,22 @@ def fully_connected(
 def batch_mat_mul(
     descriptor: BatchMatMulDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    axes = descriptor.matrix_axes
+    axes, (target,) = descriptor.matrix_axes, info.output_infos
 
-    def operand(index: int, transposes: bool, adjoint: bool) -> tuple[Estimate, float]:
+    def operand(stored: Array, source: TensorInfo, transposes: bool, adjoint: bool) -> tuple[Estimate, float]:
         """With its matrices in the last two axes, and what one unit of it is worth to an integer kernel."""
-        matrices = Estimate.of(inputs[index], info.input_infos[index], conventions)
+        matrices = Estimate.of(stored, source, conventions)
         matrices = matrices.moved(lambda each: np.moveaxis(each, axes, (-1, -2) if transposes else (-2, -1)))
-        scale = info.input_infos[index].scale
+        scale = source.scale
         return (_adjugate(matrices), scale ** (matrices.value.shape[-1] - 1)) if adjoint else (matrices, scale)
 
-    x, x_step = operand(0, descriptor.transpose_x, descriptor.adjoint_x)
-    y, y_step = operand(1, descriptor.transpose_y, descriptor.adjoint_y)
-    result = x.dot(y, np.matmul, x.value.shape[-1]).moved(lambda each: np.moveaxis(each, (-2, -1), axes).copy())
-    return [result.stored_in(info.output_infos[0], x_step * y_step)]
+    def expect(first: Array, second: Array) -> Expectation:
+        x, x_step = operand(first, info.input_infos[0], descriptor.transpose_x, descriptor.adjoint_x)
+        y, y_step = operand(second, info.input_infos[1], descriptor.transpose_y, descriptor.adjoint_y)
+        result = x.dot(y, np.matmul, x.value.shape[-1]).moved(lambda each: np.moveaxis(each, (-2, -1), axes).copy())
+        return result.stored_in(target, x_step * y_step)
+
+    return [in_pieces(expect, inputs, target.shape, axes)]
 
 
 def _adjugate(matrices: Estimate) -> Estimate:

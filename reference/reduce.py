@@ -1,6 +1,6 @@
 """Reduce, Mean and ArgMinMax."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,8 +20,9 @@ from armnn_py.reference.encoding import encode
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation, exactly
 from armnn_py.reference.extremes import extreme
+from armnn_py.reference.pieces import pieces
 from armnn_py.reference.rounding import FORMATS
-from armnn_py.reference.separable import in_pieces
+from armnn_py.reference.separable import joined
 
 _SIGNS = {ReduceOperation.Max: 1, ReduceOperation.Min: -1}
 
@@ -35,7 +36,12 @@ def reduce(
     # One row of terms behind each element of the output.
     rows = np.moveaxis(inputs[0], axes, range(-len(axes), 0)).reshape(*target.shape, -1)
     expect = partial(_of_rows, descriptor.reduce_operation, source, target, conventions)
-    return [in_pieces(expect, [rows], target.shape, whole_axes=[-1])]
+    return [_row_by_row(expect, rows)]
+
+
+def _row_by_row(expect: Callable[[Array], Expectation], rows: Array) -> Expectation:
+    boxes = [box[:-1] for box in pieces(rows.shape, whole_axes=[-1])]
+    return joined(lambda box: expect(rows[box]), boxes, rows.shape[:-1])
 
 
 def _of_rows(
@@ -127,9 +133,15 @@ def arg_min_max(
 ) -> list[Expectation]:
     (source,), (target,) = info.input_infos, info.output_infos
     rows = np.moveaxis(inputs[0], descriptor.axis, -1).reshape(*target.shape, -1)
-    greatest = descriptor.function is ArgMinMaxFunction.Max
+    expect = partial(_positions, descriptor.function is ArgMinMaxFunction.Max, source, target, conventions)
+    return [_row_by_row(expect, rows)]
+
+
+def _positions(
+    greatest: bool, source: TensorInfo, target: TensorInfo, conventions: Conventions, rows: Array
+) -> Expectation:
     if not source.data_type.is_float:  # a scale is positive, so stored values have the order of the real ones
-        return [exactly((rows.argmax(-1) if greatest else rows.argmin(-1)).astype(target.data_type.dtype))]
+        return exactly((rows.argmax(-1) if greatest else rows.argmin(-1)).astype(target.data_type.dtype))
 
     values = rows.astype(np.float64) * (1 if greatest else -1)
     best, nan = np.fmax.reduce(values, -1, keepdims=True), np.isnan(values)
@@ -141,4 +153,4 @@ def arg_min_max(
     if conventions.flush_subnormals:
         tiny = np.abs(values) < FORMATS[source.data_type].smallest_normal
         unspecified |= tiny.any(-1, where=values == best) & (tiny.argmax(-1) != index)
-    return [exactly(index.astype(target.data_type.dtype), unspecified)]
+    return exactly(index.astype(target.data_type.dtype), unspecified)

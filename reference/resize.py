@@ -1,8 +1,9 @@
 """Resize."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from itertools import product
 from math import gcd
 
@@ -16,8 +17,9 @@ from armnn_py.reference import reference_for, sums
 from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import AcceptedRange, Expectation, exactly, is_nan, ordinal
+from armnn_py.reference.pieces import Index, pieces
 from armnn_py.reference.rounding import FLOAT32, is_power_of_two
-from armnn_py.reference.separable import in_pieces
+from armnn_py.reference.separable import joined
 
 # The division that gives the ratio, and a rounding each for a reciprocal, the product and the half pixel.
 _COORDINATE_ERROR = sums.DIVIDE_ULPS * FLOAT32.epsilon + 3 * FLOAT32.unit_roundoff
@@ -33,8 +35,13 @@ def resize(
     axes = samplings(descriptor, source.shape)
     if descriptor.method is ResizeMethod.NearestNeighbor:
         return [_nearest(inputs[0], source, target, axes, conventions)]
-    expect = partial(_bilinear, source, target, list(map(_Taps, axes)), conventions)
-    return [in_pieces(expect, inputs, target.shape, descriptor.data_layout.spatial_axes)]
+    down, across = map(_Taps, axes)
+
+    def expect(box: Index) -> Expectation:
+        taps, rows = down.for_outputs(box[down.axis])
+        return _bilinear(inputs[0][(*box[: down.axis], rows)], source, target, (taps, across), conventions)
+
+    return [joined(expect, pieces(target.shape, whole_axes=range(across.axis, 4)), target.shape)]
 
 
 def _nearest(
@@ -115,7 +122,15 @@ class _Taps:
         """How far a kernel's coordinate may be from the true one."""
         # A kernel may read a pixel whose weight is 0: the next one, or at the far edge the one before.
         lowest, highest = (np.floor(self.first + self.weight + side * self.drift).astype(np.int64) for side in (-1, 1))
-        self.reach = np.minimum(lowest, last - 1), self.first, self.first + 1, highest + 1
+        self.reach = np.array([np.minimum(lowest, last - 1), self.first, self.first + 1, highest + 1])
+
+    def for_outputs(self, outputs: slice) -> tuple["_Taps", slice]:
+        """The taps of these outputs alone, counted within the pixels that they may read; and those pixels."""
+        taps, reach = copy(self), self.reach[:, outputs]
+        begin = max(int(reach.min()), 0)
+        taps.first, taps.reach = self.first[outputs] - begin, reach - begin
+        taps.weight, taps.drift = self.weight[outputs], self.drift[outputs]
+        return taps, slice(begin, int(reach.max()) + 1)
 
     def along_axis(self, values: Array) -> Array:
         return values.reshape(-1, *[1] * (3 - self.axis))
@@ -127,11 +142,11 @@ class _Taps:
 
     def largest(self, values: Array) -> Array:
         """Of the pixels that a kernel may read for each output."""
-        return reduce(np.maximum, (values.take(pixels, self.axis, mode="clip") for pixels in self.reach))
+        return np.asarray(reduce(np.maximum, (values.take(each, self.axis, mode="clip") for each in self.reach)))
 
 
 def _bilinear(
-    source: TensorInfo, target: TensorInfo, taps: list[_Taps], conventions: Conventions, stored: Array
+    stored: Array, source: TensorInfo, target: TensorInfo, taps: tuple[_Taps, _Taps], conventions: Conventions
 ) -> Expectation:
     x, (down, across) = Estimate.of(stored, source, conventions), taps
     parts = down.parts * across.parts

@@ -5,8 +5,6 @@ from functools import wraps
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, Shape
 from armnn_py.core.tensor_info import WorkloadInfo
@@ -20,18 +18,22 @@ _LIMITS = attrgetter("low", "high", "nan_passes", "unspecified")
 def in_pieces(
     expect: Callable[..., Expectation], inputs: Sequence[Array], shape: Shape, whole_axes: Collection[int] = ()
 ) -> Expectation:
-    """`expect(*inputs)`, whose shape is the broadcast inputs' but for `whole_axes`. It may drop the last of them.
-
-    For the range each piece is worked out again, since to keep its steps would take hundreds of bytes an element.
-    """
-    if len(boxes := pieces(np.broadcast(*inputs).shape, whole_axes)) == 1:
+    """`expect(*inputs)`, for inputs that broadcast to its shape on all but `whole_axes`."""
+    if len(boxes := pieces(shape, whole_axes)) == 1:
         return expect(*inputs)
+    return joined(lambda box: expect(*parts(inputs, box)), boxes, shape)
+
+
+def joined(expect: Callable[[Index], Expectation], boxes: Sequence[Index], shape: Shape) -> Expectation:
+    """One expectation from those of its boxes.
+
+    For the range each is worked out again, since to keep their steps would take hundreds of bytes an element.
+    """
+    if len(boxes) == 1:
+        return expect(boxes[0])
 
     def collect(fields: Callable[[Expectation], Sequence[Any]]) -> list[Array]:
-        def contents(box: Index) -> list[Any]:
-            return [each for each in fields(expect(*parts(inputs, box))) if each is not None]
-
-        return assemble(shape, ((box[: len(shape)], contents(box)) for box in boxes))
+        return assemble(shape, ((box, [each for each in fields(expect(box)) if each is not None]) for box in boxes))
 
     value, *real = collect(attrgetter("value", "real"))
     return Expectation(value, lambda: AcceptedRange(*collect(lambda piece: _LIMITS(piece.accepted))), *real)

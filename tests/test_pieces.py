@@ -19,7 +19,7 @@ from armnn_py.reference.rounding import common_power_of_two
 
 CONVENTIONS = ann.Conventions(), ann.Conventions(flush_subnormals=True, fixed_point_requantization=True)
 # A sum is exact if its terms are all multiples of one step, and a piece may have a coarser step than the whole.
-NARROWER_IN_PIECES = "InstanceNormalization L2Normalization Normalization Softmax LogSoftmax Mean Reduce Resize"
+NARROWER_IN_PIECES = ("BatchMatMul", "Mean", "Normalization", "Reduce", "Resize", "Softmax")
 
 
 def cut_small(monkeypatch, size):
@@ -56,7 +56,7 @@ def test_the_reference_gives_the_same_in_pieces(monkeypatch, layer):
         assert np.array_equal(bits_of(cut.value)[numbers], bits_of(whole.value)[numbers]), case.name
         assert np.all(found.nan_passes == wide.nan_passes), case.name
         assert np.all(found.unspecified == wide.unspecified), case.name
-        holds = np.less_equal if layer in NARROWER_IN_PIECES.split() else np.equal
+        holds = np.less_equal if layer.endswith(NARROWER_IN_PIECES) else np.equal
         assert holds(ordinal(wide.low), ordinal(found.low))[numbers].all(), case.name
         assert holds(ordinal(found.high), ordinal(wide.high))[numbers].all(), case.name
 
