@@ -29,7 +29,7 @@ MOST_GROWTH = 12
 ELEMENTS = 500_000  # of all the smaller case's tensors together, roughly
 FAMILIES = [
     "Activation-Float32-Gelu-*",
-    "ArgMinMax-Float32-8x*",
+    "ArgMinMax-Float32-256x*",
     "BatchMatMul-Float32-attention-*",
     "BatchNormalization-Float32-NHWC-*",
     "Cast-Float32-to-BFloat16-*",
@@ -44,7 +44,7 @@ FAMILIES = [
     "Pooling3d-Float32-Max-NCDHW-k3*",
     "Quantize-Float32-*",
     "Resize-Float32-Bilinear-NHWC-*",
-    "Softmax-Float32-8x*",
+    "Softmax-Float32-256x*",
     "Transpose-Float32-*",
 ]
 
@@ -91,7 +91,7 @@ def peak(work):
 
 def rows(factory, cases):
     for small, large in zip(*map(partial(works, factory), cases), strict=True):
-        timed = race(f"{cases[0].name}, {small.name}", small, [large], rounds=3)
+        timed = race(f"{cases[0].name}, {small.name}", small, [large], rounds=1 if small.name == "diagnosis" else 3)
         less, more = peak(small.run), peak(large.run)
         time, memory = timed.speedup, more / less
         yield (

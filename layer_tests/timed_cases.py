@@ -166,7 +166,7 @@ def _elementwise(long: _Long) -> Iterator[_Plan]:
 
 
 def _along_axes(long: _Long) -> Iterator[_Plan]:
-    for shape in ((long(12), 128, 128), (8, long(32_000))):
+    for shape in ((long(12), 128, 128), (256, long(1000))):  # in longer rows, 8-bit probabilities are all 0
         yield _Plan(ann.SoftmaxDescriptor(), [shape], (), (-8, 8), (0, 255 / 256))
         yield _Plan(ann.LogSoftmaxDescriptor(), [shape], (), (-8, 8), (-24, 0))
         yield _Plan(ann.ArgMinMaxDescriptor(function=ann.ArgMinMaxFunction.Max), [shape], target=DataType.Signed32)

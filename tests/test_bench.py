@@ -137,6 +137,11 @@ def test_every_layer_has_cases_that_tell_a_result_from_zeros(layer):
             assert expected.accepted.contains(np.zeros_like(expected.value)).mean() < 0.6, case.name
 
 
+def test_quantized_probabilities_do_not_all_round_to_zero():
+    cases = [case for case in timed_cases(ann.LayerType.Softmax) if "QAsymmU8" in case.name]
+    assert min(case.expectations(ann.Conventions())[0].accepted.low.max() for case in cases) > 2
+
+
 def test_cases_stretch():
     for layer in descriptor_classes():
         for small, large in zip(sized_cases(layer), sized_cases(layer, 10), strict=True):
