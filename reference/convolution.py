@@ -73,17 +73,20 @@ def _convolve(
     source, weights, total = (
         np.moveaxis(source, channel_axis, -1), _taps_first(descriptor, weights), np.moveaxis(result, channel_axis, -1)
     )  # fmt: skip
-    is_plain = isinstance(descriptor, Convolution2dDescriptor | Convolution3dDescriptor)
+    is_depthwise = isinstance(descriptor, DepthwiseConvolution2dDescriptor)
+    if is_depthwise and (multiplier := total.shape[-1] // source.shape[-1]) > 1:
+        source = source.repeat(multiplier, -1)
+    is_transposed = isinstance(descriptor, TransposeConvolution2dDescriptor)
     has_little_padding = all(each.pad_before + each.pad_after <= each.extent for each in windows)
-    if is_plain and has_little_padding and np.isfinite(weights).all():
-        _by_patches(windows, source, weights, total)
+    if not is_transposed and has_little_padding and np.isfinite(weights).all():
+        _by_patches(windows, source, weights, total, is_depthwise)
     else:
-        _by_taps(descriptor, windows, source, weights, total)
+        _by_taps(windows, source, weights, total, is_depthwise, is_transposed)
     return result
 
 
-def _by_patches(windows: Sequence[Window], source: Array, weights: Array, total: Array) -> None:
-    """One matrix product with whole windows, which is quicker. It multiplies the padding, so weights must be finite."""
+def _by_patches(windows: Sequence[Window], source: Array, weights: Array, total: Array, is_depthwise: bool) -> None:
+    """One product with whole windows, which is quicker. It multiplies the padding, so weights must be finite."""
     extents = [each.pad_before + each.extent + each.pad_after for each in windows]
     padded = np.zeros((len(source), *extents, source.shape[-1]))
     padded[:, *(slice(each.pad_before, each.pad_before + each.extent) for each in windows)] = source
@@ -92,20 +95,21 @@ def _by_patches(windows: Sequence[Window], source: Array, weights: Array, total:
     steps = [each.stride for each in windows] + [each.dilation for each in windows]
     patches, matrix = patches[:, *(slice(None, None, step) for step in steps)], weights.reshape(-1, weights.shape[-1])
     for box in pieces(total.shape[:-1], size=_PATCHES_AT_ONCE):
-        total[box] = (patches[box].reshape(-1, len(matrix)) @ matrix).reshape(total[box].shape)
+        if is_depthwise:
+            total[box] = np.einsum("...hwc,hwc->...c", patches[box], weights[:, :, 0])
+        else:
+            total[box] = (patches[box].reshape(-1, len(matrix)) @ matrix).reshape(total[box].shape)
 
 
 def _by_taps(
-    descriptor: ConvolutionDescriptor, windows: Sequence[Window], source: Array, weights: Array, total: Array
+    windows: Sequence[Window], source: Array, weights: Array, total: Array, is_depthwise: bool, is_transposed: bool
 ) -> None:
     """One product for each tap of the window. Padding is never read."""
-    if is_depthwise := isinstance(descriptor, DepthwiseConvolution2dDescriptor):
-        source = source.repeat(total.shape[-1] // source.shape[-1], -1)
     source, sums = np.ascontiguousarray(source), np.ascontiguousarray(total)
     taps = product(*([window.tap(index) for index in range(window.size)] for window in windows))
     for tap, matrix in zip(taps, weights.reshape(-1, *weights.shape[-2:]), strict=True):
         written, read = zip(*tap, strict=True)
-        if isinstance(descriptor, TransposeConvolution2dDescriptor):
+        if is_transposed:
             written, read = read, written
         targets, sources = sums[:, *written], source[:, *read]
         for box in pieces(targets.shape, whole_axes=[-1]):

@@ -12,7 +12,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array, Shape
 
-PIECE = 2**14
+PIECE = 2**15
 LARGEST_WHOLE = 2**17
 Index = tuple[slice, ...]
 _T = TypeVar("_T", bound=Array | tuple[Any, ...])

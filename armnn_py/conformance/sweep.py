@@ -27,7 +27,7 @@ _BLOCK = 2**24  # one request to the worker; never spans both signs
 _CHUNK = 2**21  # one execution; stays in the processor's cache
 _PIECE = 2**15  # one call of the reference; its float64 temporaries stay in the cache too
 _SHORTEST_RUNS = 64
-_CUTS = 4  # of an interval in which the answer changes
+_CUTS = 16  # of an interval in which the answer changes
 _EXAMPLES = 32
 
 
