@@ -96,8 +96,6 @@ def pooling():
         stored = values if layout == "NCDHW" else np.moveaxis(values, 1, -1)
         case = case_of(descriptor, stored.astype(ann.DataType(data_type).dtype, order="C"), data_type)
         ours = on_backend(FACTORY, case, BURST)
-        for _ in range(50 // BURST):  # the backend specialises by itself, once that pays
-            ours.run()
         peers = [peer(case, kind, size, pad) for peer in (torch_pooling, onnx_runtime_pooling)[: 2 - ON_GPU]]
         target = as_fast(3 if ON_GPU else 1 if kind == "Max" else 4)
         yield race(f"Pooling3d {kind} k{size} s2 {layout} {data_type}", ours, peers, target, ROUNDS)

@@ -6,6 +6,7 @@ from support import row_case
 
 import armnn_py as ann
 from armnn_py.backends.opencl import plan
+from armnn_py.conformance.bench import Resident
 from armnn_py.conformance.execution import prepare
 
 
@@ -61,6 +62,12 @@ def test_a_workload_is_specialised_once_that_repays(start, launched, monkeypatch
         np.testing.assert_array_equal(queue.outputs[0].read().ravel() - execution, [5, 5, 9, 9])
         assert execution > 3 or launched == ["pooling"] * 2
     assert launched == ["pooling", "pooling", "tuned/pooling"]
+
+
+def test_what_is_timed_is_specialised_from_the_start(start, launched):
+    case = row_case([3, 5, 4, 9, 1], 2, 1)
+    Resident(start("auto"), case.descriptor, case.info, case.inputs).take_turn()
+    assert launched == ["tuned/pooling"]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,16 @@ def test_without_wgpu_it_says_what_to_install(monkeypatch):
         ann.create_factory("Vulkan")
 
 
+def test_a_device_that_will_not_open_is_named(monkeypatch):
+    def refuse(**_):
+        raise RuntimeError("Request device failed\n\nCaused by:\n  device is lost")
+
+    pretend(monkeypatch, ("Card", "OpenGL", "Unknown"))
+    vars(pick_adapter("OpenGL")).update(request_device_sync=refuse, limits={})
+    with pytest.raises(ann.BackendUnavailableError, match=r"cannot open Card \(OpenGL.*Caused by: device is lost"):
+        ann.create_factory("OpenGL")
+
+
 @pytest.mark.parametrize(("api", "remedy"), [("Vulkan", "libvulkan1"), ("OpenGL", "libegl1"), ("Metal", "[Mm]ac")])
 def test_another_api_never_stands_in(monkeypatch, api, remedy):
     pretend(monkeypatch, *[("card", other, "DiscreteGPU") for other in {"Vulkan", "OpenGL", "Metal", "D3D12"} - {api}])

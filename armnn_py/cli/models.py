@@ -90,14 +90,16 @@ def _prepare(
     return find_forward(forward), *_load(model, size, files)
 
 
-def _warmed_up(backend: "Backend", graph: "Graph", inputs: Sequence["Array"], cpu_fallback: bool) -> "Executor":
+def _warmed_up(
+    backend: "Backend", graph: "Graph", inputs: Sequence["Array"], cpu_fallback: bool, runs: int
+) -> "Executor":
     from armnn_py.models.executor import Executor
 
     faulthandler.enable(2)  # the backend runs in this process, and a crash would say nothing
     with _starting(backend.name):
         factory = backend.start()
     click.echo(f"{factory.backend_id}: {factory.device}")
-    executor = Executor(graph, factory, cpu_fallback)
+    executor = Executor(graph, factory, cpu_fallback, runs=runs + 1)
     executor.run(inputs)
     for node, reason in executor.on_cpu.items():
         click.echo(f"on CpuRef: {node.name} ({node.descriptor.layer_type}): {reason}")
@@ -135,7 +137,7 @@ def run(loops: int, dump: int, npy: bool, cpu_fallback: bool, **settings: Any) -
     if others := sorted(path.name for path in Path().iterdir() if _OUTPUT_NAME.fullmatch(path.name)):
         click.echo(f"not from this run: {', '.join(others):.200}")
 
-    executor = _warmed_up(backend, graph, inputs, cpu_fallback)
+    executor = _warmed_up(backend, graph, inputs, cpu_fallback, loops)
     if written is not None:
         dump_run(written, executor, inputs, with_inputs=dump == 2)
         click.echo(f"dumped {len(written)} tensors into {_DUMP_FOLDER}/")
@@ -178,7 +180,7 @@ def time_profile(runs: int, json_file: Path | None, trace: Path | None, cpu_fall
             raise click.UsageError(f"{path}: is the model, which would be overwritten")
     if json_file and trace and json_file.resolve() == trace.resolve():
         raise click.UsageError(f"{trace}: cannot hold both --json and --trace")
-    executor = _warmed_up(backend, graph, inputs, cpu_fallback)
+    executor = _warmed_up(backend, graph, inputs, cpu_fallback, runs)
     profile = Profile(executor, inputs, trange(runs, unit=" runs", leave=False, disable=None))
     whole = total("", profile.by_layer())
 

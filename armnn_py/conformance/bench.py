@@ -1,5 +1,6 @@
 """Times backends on one case. Only a backend whose every execution was right gets a time."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import ArmnnError, BackendError, UnsupportedLayerError
 from armnn_py.core.factory import WorkloadFactory, checked_outputs
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.workload import QueuedWorkload
 
 Verdict = Timing | LayerTestResult | Exception
 """A time, or else the result that did not pass, or what the backend raised."""
@@ -31,6 +33,8 @@ class Resident:
 
     def __init__(self, factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo, inputs: Sequence[Array]):
         self.workload, self._queue = prepare(factory, descriptor, info)
+        if isinstance(self.workload, QueuedWorkload):
+            self.workload.expected_executions = sys.maxsize  # its lasting speed is what counts
         for handle, array in zip(self._queue.inputs, inputs, strict=True):
             handle.write(array.copy())  # a handle may keep the array that it is given
         self._info, self._executions = info, count()

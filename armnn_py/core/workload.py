@@ -47,6 +47,9 @@ class Workload(ABC):
 class QueuedWorkload(Workload):
     """For a device with an in-order queue, which also takes its handles' copies. A model then waits only once."""
 
+    expected_executions = 0
+    """Set by whoever knows, so that an optimisation which would pay in time comes before any is timed."""
+
     @abstractmethod
     def enqueue(self) -> None:
         """Start the work, after all that was enqueued before."""

@@ -15,7 +15,7 @@ Observer = Callable[[Node, float, float], None]
 
 
 class Executor:
-    def __init__(self, graph: Graph, factory: WorkloadFactory, cpu_fallback: bool = False) -> None:
+    def __init__(self, graph: Graph, factory: WorkloadFactory, cpu_fallback: bool = False, runs: int = 1) -> None:
         self.graph, self.factory, self._cpu_fallback = graph, factory, cpu_fallback
         self.on_cpu: dict[Node, str] = {}
         """The layers that the backend lacks, with its reasons."""
@@ -29,7 +29,9 @@ class Executor:
                 require_support(factory, node.descriptor, node.info)
                 inputs, outputs = (tuple(map(self._handles.__getitem__, side)) for side in (node.inputs, node.outputs))
                 queue = QueueDescriptor(node.descriptor, inputs, outputs)
-                self._workloads[node] = factory.create_workload(queue, node.info)
+                self._workloads[node] = workload = factory.create_workload(queue, node.info)
+                if isinstance(workload, QueuedWorkload):
+                    workload.expected_executions = runs
         with self._failing("while allocating tensors and copying constants in"):
             self._allocate()
 

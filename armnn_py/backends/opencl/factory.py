@@ -66,7 +66,7 @@ class _OpenCLWorkload(QueuedWorkload):
         descriptor, inputs, outputs = self.queue.parameters, self.queue.inputs, self.queue.outputs
         buffers = [handle.buffer for handle in (*inputs, *outputs)]  # a handle may have been allocated anew
         if self._plan is None or buffers != self._buffers or self._executions >= self._plan.good_until:
-            plan = Plan(self._device, self._kernels, self._executions)
+            plan = Plan(self._device, self._kernels, max(self._executions, self.expected_executions))
             LAUNCHERS[type(descriptor)](plan, descriptor, inputs, outputs)
             self._plan, self._buffers = plan, buffers
         self._plan.enqueue()

@@ -10,7 +10,7 @@ from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
-from armnn_py.core.errors import InvalidArgumentError, UnsupportedLayerError
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, UnsupportedLayerError
 from armnn_py.core.factory import LayerSupport, WorkloadFactory
 from armnn_py.core.handles import TensorHandleFactory
 from armnn_py.core.layer_type import LayerType
@@ -30,8 +30,12 @@ class _WebGpu(WorkloadFactory):
     def __init__(self) -> None:
         self.layers()
         adapter = pick_adapter(self.api)
-        self._device = device = Device(adapter)
         self.device = describe(adapter)
+        try:
+            self._device = device = Device(adapter)
+        except RuntimeError as error:  # as on NVIDIA's OpenGL, where wgpu gets a version without compute shaders
+            said = " ".join(str(error).split())
+            raise BackendUnavailableError(f"wgpu cannot open {self.device} for compute shaders: {said}") from error
         self.tensor_handle_factory = TensorHandleFactory(partial(DeviceTensorHandle, device), device.allocate)
 
     @staticmethod
