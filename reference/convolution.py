@@ -25,7 +25,7 @@ from armnn_py.reference.expectation import AcceptedRange, Expectation
 from armnn_py.reference.pieces import pieces
 from armnn_py.reference.weighted import weighted_sum
 
-_PATCHES_AT_ONCE = 512
+_PATCHES_AT_ONCE, _TERMS_AT_ONCE = 512, 2**22
 
 
 @reference_for(
@@ -94,7 +94,7 @@ def _by_patches(windows: Sequence[Window], source: Array, weights: Array, total:
     patches = np.moveaxis(sliding_window_view(padded, spans, tuple(range(1, source.ndim - 1))), source.ndim - 1, -1)
     steps = [each.stride for each in windows] + [each.dilation for each in windows]
     patches, matrix = patches[:, *(slice(None, None, step) for step in steps)], weights.reshape(-1, weights.shape[-1])
-    for box in pieces(total.shape[:-1], size=_PATCHES_AT_ONCE):
+    for box in pieces(total.shape[:-1], size=min(_PATCHES_AT_ONCE, _TERMS_AT_ONCE // len(matrix) + 1)):
         if is_depthwise:
             total[box] = np.einsum("...hwc,hwc->...c", patches[box], weights[:, :, 0])
         else:
