@@ -1,6 +1,7 @@
 """How the OpenCL backend chooses and reuses its kernels. `.ci/job kernels` runs the suite on each choice."""
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from support import row_case
 
@@ -118,6 +119,15 @@ def test_packed_weights_follow_every_change(start):
         handle.allocate()
         handle.write(array)
     check()
+
+
+def test_large_memory_outlives_the_kernels_that_use_it(start):
+    factory, tensor = start("auto"), ann.TensorInfo((2**24,), "Float32")
+    workload, _ = prepare(factory, ann.FloorDescriptor(), ann.WorkloadInfo([tensor], [tensor]))
+    workload.enqueue()
+    last = cl.enqueue_marker(factory._device.queue)
+    del workload, _
+    assert not factory._device.is_cpu or last.command_execution_status == cl.command_execution_status.COMPLETE
 
 
 @pytest.mark.parametrize("layout", [ann.DataLayout.NCHW, ann.DataLayout.NHWC])

@@ -1,6 +1,7 @@
 """A context and queue, with programs built on first use."""
 
 import warnings
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.resources import files
@@ -13,6 +14,7 @@ from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.handles import MappableTensorHandle, MemoryManager
 from armnn_py.core.tensor_info import TensorInfo
 
+_HUGE_PAGE = 2**21
 Constants = tuple[tuple[str, int], ...]
 """Macros that a program is built with."""
 
@@ -29,7 +31,13 @@ class Device:
             self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
 
     def allocate(self, num_bytes: int) -> cl.Buffer:
-        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, num_bytes)
+        if not self.is_cpu or num_bytes < _HUGE_PAGE:
+            return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, num_bytes)
+        # NumPy asks the system for huge pages, and PoCL does not.
+        memory = np.empty(num_bytes + 2 * _HUGE_PAGE, np.uint8)
+        weakref.finalize(memory, self.queue.finish)  # a kernel may still be using it
+        aligned = memory[-memory.ctypes.data % _HUGE_PAGE :][:num_bytes]
+        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, hostbuf=aligned)
 
     def upload(self, array: Array) -> cl.Buffer:
         return cl.Buffer(self.context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
