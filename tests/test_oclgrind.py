@@ -18,7 +18,7 @@ PARTS = 4
 TUNED = (
     "Pooling2d Pooling3d",
     "Convolution2d Convolution3d DepthwiseConvolution2d TransposeConvolution2d FullyConnected",
-    "Activation ElementwiseBinary Prelu",
+    "Activation ElementwiseBinary Prelu ConvertFp32ToFp16 ConvertFp32ToBf16",
 )
 PLANTED = """
 import pyopencl as cl

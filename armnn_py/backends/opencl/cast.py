@@ -15,8 +15,10 @@ def cast(plan: Plan, descriptor: Descriptor, inputs: Sequence[TensorHandle], out
     (source,), (target,) = inputs, outputs
     source_type, target_type, count = source.info.data_type, target.info.data_type, source.info.num_elements
     narrows = source_type is DataType.Float32 and target_type in (DataType.Float16, DataType.BFloat16)
-    if narrows and not saturates(descriptor):
-        plan.launch("cast", "narrow", -(-count // 16), source.buffer, target.buffer, target_type, count)
+    if narrows and not saturates(descriptor) and plan.uses_tuned_kernels:
+        lanes = 16 if plan.device.is_cpu else 8  # more would keep a GPU's neighbours from sharing their reads
+        arguments = source.buffer, target.buffer, target_type, count
+        plan.launch("tuned/narrowing", "narrow", -(-count // lanes), *arguments, constants={"LANES": lanes})
     else:
         limit = float(target_type.limits[1]) if saturates(descriptor) else inf
         plan.launch("cast", "cast", count, source.buffer, source_type, target.buffer, target_type, count, limit)

@@ -45,6 +45,10 @@ class Plan:
         """After so many executions of the workload, it needs a new plan."""
 
     @property
+    def uses_tuned_kernels(self) -> bool:
+        return self._kernels is not Kernels.general
+
+    @property
     def uses_cpu_kernels(self) -> bool:
         """Those that are tuned for a CPU's vectors. One build serves every shape, so they always repay it."""
         return self._kernels is Kernels.specialised or (self._kernels is Kernels.auto and self.device.is_cpu)

@@ -92,3 +92,16 @@ void copy_element(global void *target, size_t to, global const void *source, siz
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define VECTOR_AT(type, pointer) \
     ((global struct __attribute__((packed, aligned(sizeof(*(pointer))))) { type lanes; } *)(pointer))->lanes
+
+// For programs that the host builds with a number of LANES: WIDE(float) is then float8, say.
+#define PASTE(a, b, c) a##b##c
+#define JOIN(a, b, c) PASTE(a, b, c)
+#define WIDE(name) JOIN(name, LANES, )
+
+#define UNROLLED _Pragma("unroll")
+#define INLINED __attribute__((always_inline)) static
+
+typedef union {
+    float8 all;
+    float each[8];
+} Lanes;

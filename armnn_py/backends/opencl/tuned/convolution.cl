@@ -4,7 +4,7 @@
 
 #define ROWS 6
 #define TILES 8  // for a work item, which keeps its weights in the cache meanwhile
-#define EACH_ROW _Pragma("unroll") for (int row = 0; row < ROWS; row++)
+#define EACH_ROW UNROLLED for (int row = 0; row < ROWS; row++)
 
 typedef union {
     float16 all;
@@ -13,7 +13,8 @@ typedef union {
 
 // Each block of 16 output channels gets its biases, and then its weights by tap and input channel.
 kernel void pack(global const float *weights, global const float *bias, global const int *taps, global float *packed,
-                 long count, long tap_count, long inputs, long outputs, long input_step, long output_step, long has_bias) {
+                 long count, long tap_count, long inputs, long outputs, long input_step, long output_step,
+                 long has_bias) {
     long index = get_global_id(0);
     if (index >= count) return;
     long terms = 1 + tap_count * inputs, term = index % terms - 1, first = index / terms * 16;
@@ -37,8 +38,8 @@ float16 last_channels(global const float *from, long count) {
 kernel void convolve_tiles(global const float *source, global const float *zeros, global const int *places,
                            global const float16 *packed, global float *target, long tiles, long taps, long inputs,
                            long outputs, long source_step, long target_step, long source_size, long is_depthwise) {
-    long blocks = (outputs + 15) / 16, block = get_global_id(0) % blocks, first_tile = get_global_id(0) / blocks * TILES;
-    long channels = LESSER(outputs - block * 16, 16);
+    long blocks = (outputs + 15) / 16, block = get_global_id(0) % blocks;
+    long first_tile = get_global_id(0) / blocks * TILES, channels = LESSER(outputs - block * 16, 16);
     packed += block * (1 + taps * inputs);
     places += first_tile * (taps + 1) * ROWS;
 

@@ -3,16 +3,16 @@
 #define PIECE 2048
 
 typedef union {
-    float8 all;
-    float each[8];
-} Lanes;
+    long8 all;
+    long each[8];
+} Longs;
 
 // In the order of the host's lists.
 enum { Linear, ReLu, BoundedReLu, LeakyReLu, HardSwish };
 enum { Add, Sub, Mul, Div, Prelu };
 
 // With a step of 0, the one element fills the vector.
-__attribute__((always_inline)) static float8 load_some(global const float *from, long at, long end, long step) {
+INLINED float8 load_some(global const float *from, long at, long end, long step) {
     if (!step) return *from;
     if (at + 8 <= end) return VECTOR_AT(float8, from + at);
     Lanes some = {(float8)0.0f};
@@ -20,19 +20,20 @@ __attribute__((always_inline)) static float8 load_some(global const float *from,
     return some.all;
 }
 
-__attribute__((always_inline)) static void store_some(global float *to, long at, long end, float8 values) {
+INLINED void store_some(global float *to, long at, long end, float8 values) {
     Lanes some = {values};
     if (at + 8 <= end) VECTOR_AT(float8, to + at) = values;
     else for (int lane = 0; at + lane < end; lane++) to[at + lane] = some.each[lane];
 }
 
 // GREATER and LESSER give their second operand for a NaN, as fmax and fmin do in the general kernel.
-__attribute__((always_inline)) static float8 bounded(float8 x, float8 low, float8 high) {
+INLINED float8 bounded(float8 x, float8 low, float8 high) {
     float8 raised = GREATER(x, low);
     return LESSER(raised, high);
 }
 
-kernel void activate_floats(global const float *source, global float *target, long count, long function, float a, float b) {
+kernel void activate_floats(global const float *source, global float *target, long count, long function,
+                            float a, float b) {
     long begin = get_global_id(0) * PIECE, end = LESSER(begin + PIECE, count);
 #define MAP(formula)                                \
     for (long at = begin; at < end; at += 8) {      \
@@ -52,7 +53,7 @@ kernel void activate_floats(global const float *source, global float *target, lo
 // Extents and strides start at the last axis, where a stride is 1, or 0 if the input repeats.
 kernel void combine_floats(global const float *first, global const float *second, global float *target, long operation,
                            long rank, long8 extents, long8 first_strides, long8 second_strides) {
-    union { long8 all; long each[8]; } extent = {extents}, first_stride = {first_strides}, second_stride = {second_strides};
+    Longs extent = {extents}, first_stride = {first_strides}, second_stride = {second_strides};
     long pieces = (extents.s0 + PIECE - 1) / PIECE, row = get_global_id(0) / pieces;
     long begin = get_global_id(0) % pieces * PIECE, end = LESSER(begin + PIECE, extents.s0);
     target += row * extents.s0;
@@ -60,11 +61,12 @@ kernel void combine_floats(global const float *first, global const float *second
         first += row % extent.each[axis] * first_stride.each[axis];
         second += row % extent.each[axis] * second_stride.each[axis];
     }
-#define COMBINE(formula)                                                                                        \
-    for (long at = begin; at < end; at += 8) {                                                                  \
-        float8 x = load_some(first, at, end, first_strides.s0), y = load_some(second, at, end, second_strides.s0); \
-        store_some(target, at, end, formula);                                                                   \
-    }                                                                                                           \
+#define COMBINE(formula)                                          \
+    for (long at = begin; at < end; at += 8) {                    \
+        float8 x = load_some(first, at, end, first_strides.s0);   \
+        float8 y = load_some(second, at, end, second_strides.s0); \
+        store_some(target, at, end, formula);                     \
+    }                                                             \
     break
     switch (operation) {
         case Add: COMBINE(x + y);

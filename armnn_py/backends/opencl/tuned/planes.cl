@@ -3,21 +3,16 @@
 #pragma OPENCL FP_CONTRACT ON
 
 #define BAND 4  // output rows for a work item
-#define EACH_ROW _Pragma("unroll") for (int row = 0; row < BAND; row++)
+#define EACH_ROW UNROLLED for (int row = 0; row < BAND; row++)
 
 typedef struct {
     int extent, size, stride, pad_before, dilation, positions;
 } Axis;
 
-typedef union {
-    float8 all;
-    float each[8];
-} Lanes;
-
 enum { GATHERED, EVERY_ONE, EVERY_OTHER };
 
 // Lanes outside the row are dropped later, and only a gathering load has to avoid them.
-__attribute__((always_inline)) static float8 load_row(global const float *plane, int row, int first, Axis x, int how) {
+INLINED float8 load_row(global const float *plane, int row, int first, Axis x, int how) {
     long start = (long)row * x.extent;
     if (how == EVERY_ONE) return VECTOR_AT(float8, plane + start + first);
     if (how == EVERY_OTHER) return VECTOR_AT(float16, plane + start + first).even;
@@ -27,9 +22,8 @@ __attribute__((always_inline)) static float8 load_row(global const float *plane,
     return gathered.all;
 }
 
-__attribute__((always_inline)) static void convolve_band(global const float *plane, global const float *weights,
-                                                         long weights_step, float bias, global float *target,
-                                                         int first_row, Axis y, Axis x, int how) {
+INLINED void convolve_band(global const float *plane, global const float *weights, long weights_step, float bias,
+                           global float *target, int first_row, Axis y, Axis x, int how) {
     for (int position = 0; position < x.positions; position += 8) {
         float8 sums[BAND];
         EACH_ROW sums[row] = bias;
@@ -51,7 +45,8 @@ __attribute__((always_inline)) static void convolve_band(global const float *pla
             global float *to = target + (long)(first_row + row) * x.positions + position;
             Lanes done = {sums[row]};
             if (position + 8 <= x.positions) VECTOR_AT(float8, to) = sums[row];
-            else _Pragma("unroll") for (int lane = 0; lane < 7; lane++) if (position + lane < x.positions) to[lane] = done.each[lane];
+            else UNROLLED for (int lane = 0; lane < 7; lane++)
+                if (position + lane < x.positions) to[lane] = done.each[lane];
         }
     }
 }
@@ -61,18 +56,20 @@ kernel void convolve_planes(global const float *source, global const float *weig
                             long source_size, long has_bias) {
     Axis y = {height.s0, height.s1, height.s2, height.s3, height.s4, height.s5};
     Axis x = {width.s0, width.s1, width.s2, width.s3, width.s4, width.s5};
-    uint bands = (y.positions + BAND - 1) / BAND, plane = (uint)get_global_id(0) / bands, channel = plane % (uint)outputs;
+    uint bands = (y.positions + BAND - 1) / BAND, plane = (uint)get_global_id(0) / bands;
+    uint channel = plane % (uint)outputs;
     int first_row = (uint)get_global_id(0) % bands * BAND;
     long start = (long)(plane / (uint)multiplier) * y.extent * x.extent;
     target += (long)plane * y.positions * x.positions;
 
     // Whole vectors reach into the neighbouring rows, which the tensor's first and last rows lack.
-    long top = (long)first_row * y.stride - y.pad_before, bottom = top + (BAND - 1) * y.stride + (y.size - 1) * y.dilation;
+    long top = (long)first_row * y.stride - y.pad_before;
+    long bottom = top + (BAND - 1) * y.stride + (y.size - 1) * y.dilation;
     long reach = (x.positions + 8) * x.stride + (x.size - 1) * x.dilation;
     bool has_neighbours = start + GREATER(top, 0) * x.extent >= x.pad_before &&
                           start + LESSER(bottom, y.extent - 1) * x.extent + reach <= source_size;
-#define CONVOLVE(how) \
-    convolve_band(source + start, weights + channel, outputs, has_bias ? bias[channel] : 0.0f, target, first_row, y, x, how)
+    float added = has_bias ? bias[channel] : 0.0f;
+#define CONVOLVE(how) convolve_band(source + start, weights + channel, outputs, added, target, first_row, y, x, how)
     if (has_neighbours && x.stride == 1) CONVOLVE(EVERY_ONE);
     else if (has_neighbours && x.stride == 2) CONVOLVE(EVERY_OTHER);
     else CONVOLVE(GATHERED);

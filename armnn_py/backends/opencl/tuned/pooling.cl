@@ -7,10 +7,6 @@
 #define SUM_OF_SQUARES 2
 #define NEUTRAL (OPERATION == MAXIMUM ? -INFINITY : -0.0f)  // the compiler can drop an addition of -0, but not of 0
 
-#define PASTE(a, b, c) a##b##c
-#define JOIN(a, b, c) PASTE(a, b, c)
-#define WIDE(name) JOIN(name, LANES, )
-#define UNROLLED _Pragma("unroll")
 typedef WIDE(float) floats;
 
 #if IS_HUGE
@@ -65,8 +61,8 @@ static void store_lanes(global void *target, place at, place count, float scale,
     if (!is_float_type(TARGET_TYPE) || (TARGET_IS_RAGGED && count < LANES)) {
         float each[LANES];
         WIDE(vstore)(values, 0, each);
-        for (int lane = 0; lane < LANES; lane++)
-            if (!TARGET_IS_RAGGED || lane < count) store_real(target, at + lane, TARGET_TYPE, scale, offset, each[lane]);
+        for (int lane = 0; lane < (TARGET_IS_RAGGED ? LESSER(count, LANES) : LANES); lane++)
+            store_real(target, at + lane, TARGET_TYPE, scale, offset, each[lane]);
     } else if (TARGET_TYPE == Float32) {
         PUT(float, values);
     } else {
@@ -116,7 +112,7 @@ static floats pool_columns(Columns columns, place first) {
 kernel void pool(INPUT(source), OUTPUT(target), global const float *divisors) {
     place rest = get_global_id(0);
     if (rest >= ITEMS) return;
-#define NEXT(name, extent, step)                       \
+#define NEXT(name, extent, step)                             \
     place name = rest % ((extent + step - 1) / step) * step; \
     rest /= (extent + step - 1) / step
     NEXT(channel, INNER, LANES);
