@@ -45,6 +45,7 @@ def pretend(monkeypatch, *adapters):
     found = [SimpleNamespace(info=info | {"description": "driver"}) for info in infos]
     gpu = SimpleNamespace(enumerate_adapters_sync=lambda: found)
     monkeypatch.setitem(sys.modules, "wgpu", SimpleNamespace(gpu=gpu))
+    monkeypatch.delenv("ARMNN_PY_WGPU_DEVICE", raising=False)
 
 
 def test_they_run_only_by_name():
