@@ -33,11 +33,11 @@ def launch(
     is_unrolled = z.size * y.size * x.size <= _MOST_UNROLLED
 
     # A vector runs along the row if its windows lie in a few vectors of input, and else across the channels.
-    widest = 8 if plan.device.is_cpu else 4
+    widest = 16 if plan.device.is_cpu else 4
     lanes = _lanes(x.positions, widest)
     chunks = range(-x.pad_before // lanes, ((lanes - 1) * x.stride + x.size - 1 - x.pad_before) // lanes + 1)
     if not (along_rows := inner == 1 and len(chunks) <= _MOST_CHUNKS):
-        lanes, chunks = _lanes(inner, 16 if plan.device.is_cpu else widest), range(1)
+        lanes, chunks = _lanes(inner, widest), range(1)
     # Windows that overlap in depth share their slices.
     depths = min(z.positions, _MOST_DEPTHS) if is_unrolled and z.size > z.stride else 1
     vectors = -(-x.positions // lanes) if along_rows else x.positions * -(-inner // lanes)
