@@ -10,6 +10,8 @@ import sys
 import tracemalloc
 from dataclasses import replace
 from functools import partial
+from math import inf
+from unittest.mock import patch
 
 import numpy as np
 from side_by_side import Contender, machine, race
@@ -81,6 +83,7 @@ def works(factory, case):
     ]
 
 
+@patch("armnn_py.backends.opencl.device._HUGE_PAGE", inf)  # or tracemalloc would see a CPU's large buffers alone
 def peak(work):
     tracemalloc.start()
     work()
