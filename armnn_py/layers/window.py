@@ -1,5 +1,7 @@
 """The geometry of a window that slides along one axis."""
 
+from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -43,3 +45,8 @@ class Window(NamedTuple):
     def grows(self) -> bool:
         """Reducing such axes last keeps every intermediate no larger than the input or the output."""
         return self.positions > self.extent
+
+
+def most_taps(windows: Sequence[Window]) -> int:
+    """That meet real elements at any one position."""
+    return prod(min(window.size, window.extent) for window in windows)

@@ -1,11 +1,10 @@
 """The layers that combine two broadcast inputs, and Fused."""
 
 from collections.abc import Sequence
-from math import prod
 
 from armnn_py.backends.opencl.plan import Plan, launches
 from armnn_py.backends.opencl.tuned import elementwise as tuned
-from armnn_py.core.data_types import Shape
+from armnn_py.backends.strides import broadcast_strides
 from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.binary import (
     ARITHMETIC,
@@ -27,15 +26,11 @@ _OPERATIONS = (*BinaryOperation, *ComparisonOperation, *LogicalBinaryOperation, 
 def binary(plan: Plan, descriptor: Broadcasting, inputs: Handles, outputs: Handles) -> None:
     count, extents = outputs[0].info.num_elements, outputs[0].info.shape[::-1]
     name = getattr(descriptor, "operation", descriptor.layer_type)
-    strides = [_strides(each.info.shape[::-1]) for each in inputs]
+    strides = [broadcast_strides(each.info.shape, len(extents))[::-1] for each in inputs]
     if plan.uses_cpu_kernels and tuned.launch_binary(plan, name, inputs[0], inputs[1], outputs[0], *strides):
         return
     operation = _OPERATIONS.index(name)
     plan.launch("binary", "binary", count, *inputs, *outputs, count, operation, len(extents), extents, *strides)
-
-
-def _strides(extents: Shape) -> tuple[int, ...]:
-    return tuple(prod(extents[:axis]) if extent > 1 else 0 for axis, extent in enumerate(extents))
 
 
 @launches(FusedDescriptor)

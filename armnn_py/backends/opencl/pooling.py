@@ -17,7 +17,7 @@ from armnn_py.layers.pooling import (
     PoolingAlgorithm,
     PoolingDescriptor,
 )
-from armnn_py.layers.window import Window
+from armnn_py.layers.window import Window, most_taps
 
 # As in pooling.cl.
 _OPERATIONS = {PoolingAlgorithm.Max: 0, PoolingAlgorithm.Average: 1, PoolingAlgorithm.L2: 2}
@@ -40,8 +40,7 @@ def pooling(
 
     def launch(over: Sequence[Window], is_pooled: bool, stored: tuple[Any, ...], finish: int) -> None:
         walked = [Window(each.axis, each.positions, 1, 1, 0, 0, each.positions) for each in over] if is_pooled else over
-        taps = prod(min(each.size, each.extent) for each in walked)
-        if plan.specialises(prod(shape) * (taps + _LOADS_FOR_AN_OUTPUT)):
+        if plan.specialises(prod(shape) * (most_taps(walked) + _LOADS_FOR_AN_OUTPUT)):
             divisors = [_divisors(window, counts_padding) for window in over]
             tuned.launch(plan, loaded, stored, tuple(shape), walked, divisors, operation, finish)
             return

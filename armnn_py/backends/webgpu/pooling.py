@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from armnn_py.backends.webgpu.plan import PACKED_TYPES, Constants, Launch, Tensor, Tensors, plans
-from armnn_py.backends.webgpu.windows import most_taps, window_fields
+from armnn_py.backends.webgpu.windows import window_fields
 from armnn_py.layers.pooling import (
     PaddingMethod,
     Pooling2dDescriptor,
@@ -13,7 +13,7 @@ from armnn_py.layers.pooling import (
     PoolingDescriptor,
 )
 from armnn_py.layers.rearranging import with_entry
-from armnn_py.layers.window import Window
+from armnn_py.layers.window import Window, most_taps
 
 _FILES = ("real", "packed", "windows", "pooling")
 _LARGEST_IN_ONE_LAUNCH = 32

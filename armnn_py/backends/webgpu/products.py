@@ -5,7 +5,7 @@ from math import prod
 
 from armnn_py.backends.strides import dense_strides
 from armnn_py.backends.webgpu.plan import Launch, Tensor, Tensors, plans
-from armnn_py.backends.webgpu.windows import most_taps, window_fields
+from armnn_py.backends.webgpu.windows import window_fields
 from armnn_py.layers.convolution import (
     Convolution2dDescriptor,
     Convolution3dDescriptor,
@@ -14,7 +14,7 @@ from armnn_py.layers.convolution import (
 )
 from armnn_py.layers.matmul import FullyConnectedDescriptor
 from armnn_py.layers.weighted import WeightedDescriptor
-from armnn_py.layers.window import Window
+from armnn_py.layers.window import Window, most_taps
 
 
 @plans(Convolution2dDescriptor, Convolution3dDescriptor, DepthwiseConvolution2dDescriptor)

@@ -1,7 +1,6 @@
 """Sliding windows, as windows.wgsl takes them."""
 
 from collections.abc import Sequence
-from math import prod
 
 from armnn_py.backends.strides import dense_strides
 from armnn_py.core.data_types import Shape
@@ -16,8 +15,3 @@ def window_fields(windows: Sequence[Window], source: Shape) -> list[int]:
     for axis, extent, size, stride, before, after, positions, dilation in reversed(windows):
         axes.append((extent, size, stride, before, before + extent + after, positions, dilation, steps[axis]))
     return [field for vector in zip(*axes, *[_NO_AXIS] * (4 - len(axes)), strict=True) for field in vector]
-
-
-def most_taps(windows: Sequence[Window]) -> int:
-    """That meet real elements at any one position."""
-    return prod(min(window.size, window.extent) for window in windows)

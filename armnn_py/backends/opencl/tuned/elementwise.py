@@ -41,8 +41,7 @@ def launch_binary(
 def _merged(extents: Shape, *strides: Shape) -> list[Shape]:
     """Each axis's extent and strides, with axes that follow on in both inputs made one, so that rows are long."""
     axes: list[Shape] = []
-    for axis, extent in enumerate(extents):
-        steps = [each[axis] if axis < len(each) else 0 for each in strides]
+    for extent, *steps in zip(extents, *strides, strict=True):
         if axes and steps == [axes[-1][0] * step for step in axes[-1][1:]]:
             axes[-1] = (axes[-1][0] * extent, *axes[-1][1:])
         elif extent > 1:
