@@ -9,10 +9,18 @@ from collections.abc import Collection
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import InvalidArgumentError
 
-_OF_LAYERS = frozenset(
-    {"FusedClamp", "GroupedConvolution", "Int16x8", "Signed64Bias", "Signed64Indices", "Signed64Reductions"}
-)
-ALL_FEATURES = _OF_LAYERS | {each.format.feature for each in DataType} - {""}
+TYPE_FEATURES = frozenset(each.format.feature for each in DataType) - {""}
+ALL_FEATURES = TYPE_FEATURES | {
+    "BlockScales",
+    "FusedClamp",
+    "GroupedConvolution",
+    "Int16x8",
+    "OnnxElementwise",
+    "OnnxReductions",
+    "Signed64Bias",
+    "Signed64Indices",
+    "Signed64Reductions",
+}
 LATEST_SUITE = 2
 
 

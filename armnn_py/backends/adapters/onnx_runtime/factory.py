@@ -16,6 +16,7 @@ from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 
@@ -36,6 +37,7 @@ modules_in(__package__)
 class OnnxRuntime(Adapter):
     device = f"ONNX Runtime {ort.__version__}, CPU"
     translations = TRANSLATIONS
+    features = TYPE_FEATURES | {"BlockScales", "OnnxElementwise", "OnnxReductions"}
     conventions = (
         Conventions(quantize_ties=QuantizeTies.HalfEven)
         .where(layers=[LayerType.Cast], cast_saturates=False)

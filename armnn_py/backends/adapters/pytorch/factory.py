@@ -16,6 +16,7 @@ from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.core.tensor_info import WorkloadInfo
 
 modules_in(__package__)
@@ -26,6 +27,7 @@ class Torch(Adapter):
     translations = TRANSLATIONS
     _place = torch.device("cpu")
     conventions = ON_CPU
+    features = TYPE_FEATURES | {"BlockScales", "OnnxElementwise", "OnnxReductions"}
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         sources = map(Input, [_to_tensor(each, self._place) for each in inputs], info.input_infos)
