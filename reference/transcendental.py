@@ -84,8 +84,15 @@ def erf(x: Estimate) -> Estimate:
 
 
 def sin(x: Estimate) -> Estimate:
+    return _wave(x, np.sin(x.value))
+
+
+def cos(x: Estimate) -> Estimate:
+    return _wave(x, np.cos(x.value))
+
+
+def _wave(x: Estimate, result: Array) -> Estimate:
     """OpenCL's 4 ulps. The floor, as in tanh, is for the digits that reducing x by a multiple of pi loses."""
-    result = np.sin(x.value)
 
     def carried() -> Array:
         floor = (_APPROXIMATE_SIN if x.conventions.approximate_activations else 0.5) * np.minimum(x.size, 1)
