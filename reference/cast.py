@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from armnn_py.core.conventions import CastRounding, Conventions
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.data_types import LOW_BIT_TYPES, Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.cast import CASTS, saturates
 from armnn_py.reference import reference_for
 from armnn_py.reference.elementwise import or_value
-from armnn_py.reference.expectation import NOWHERE, Expectation, Mask, exactly, is_nan
+from armnn_py.reference.expectation import NOWHERE, AcceptedRange, Expectation, Mask, exactly, is_nan
 from armnn_py.reference.pieces import piecewise
 from armnn_py.reference.rounding import round_half_away, to_float, to_float64, to_integer
 
@@ -48,9 +48,11 @@ def cast(
             out_of_range = value != whole
         return value, undefined if conventions.cast_saturates else undefined | out_of_range
 
+    smallest = max((each.format.smallest_normal for each in (source, target) if each.is_float), default=0.0)
+    flushes = conventions.flush_in_casts and source.is_float
+
     def or_zero(found: Expectation) -> Expectation:
         """Of the input's sign, where the input or the result is subnormal."""
-        smallest = max(each.format.smallest_normal for each in (source, target) if each.is_float)
 
         def zeros(stored: Array) -> tuple[Array, Array]:
             real = to_float64(stored)
@@ -58,11 +60,29 @@ def cast(
 
         return or_value(found, *piecewise(zeros, *inputs))
 
+    def limit_for_infinity(stored: Array) -> tuple[Array, Array]:
+        real = to_float64(stored)
+        return to_float(np.clip(real, lowest, highest), target), np.asarray(np.isinf(real))
+
+    def to_a_scale() -> Expectation:
+        """Of zero and of what is too small, some libraries make the smallest value and others NaN."""
+        real, value = to_float64(*inputs), piecewise(to_a_float, *inputs)
+        too_small = np.asarray(real < (smallest if flushes else lowest))
+        nan_passes = is_nan(value) | (too_small & (not saturates(descriptor)))
+        found = Expectation(value, lambda: AcceptedRange(value, value, nan_passes, np.asarray(real < 0)))
+        return or_value(found, to_float(np.array(lowest), target), too_small)
+
     if target is DataType.Boolean:
         found = exactly(piecewise(lambda stored: to_float64(stored) != 0, *inputs))
-        flushes = conventions.flush_in_casts or conventions.flush_subnormals  # this cast is a comparison with 0
-        return [or_zero(found) if flushes and source.is_float else found]
-    if target.is_float:
+        flushes |= conventions.flush_subnormals and source.is_float  # this cast is a comparison with 0
+        return [or_zero(found) if flushes else found]
+    if not target.is_float:
+        return [exactly(*piecewise(to_an_integer, *inputs))]
+    if target.format.has_sign:
         found = exactly(piecewise(to_a_float, *inputs), NOWHERE if target.format.has_nan else is_nan(*inputs))
-        return [or_zero(found) if conventions.flush_in_casts and source.is_float else found]
-    return [exactly(*piecewise(to_an_integer, *inputs))]
+        found = or_zero(found) if flushes else found
+    else:
+        found = to_a_scale()
+    if saturates(descriptor) and target in LOW_BIT_TYPES:  # ONNX and the GPUs' instructions saturate infinity too
+        found = or_value(found, *piecewise(limit_for_infinity, *inputs))
+    return [found]

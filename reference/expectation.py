@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from armnn_py.core.data_types import FLOAT_FORMATS, Array, bits_of, same_bits
+from armnn_py.core.data_types import FLOAT_FORMATS, INT4_TYPES, Array, bits_of, same_bits
+from armnn_py.core.formats import Specials
 from armnn_py.reference.float_mode import ieee_arithmetic
 from armnn_py.reference.pieces import LARGEST_WHOLE, parts, pieces, piecewise
 
 Mask = Array | np.bool_
 NOWHERE = np.False_
+_INT4_DTYPES = frozenset(each.dtype for each in INT4_TYPES)
 
 
 def is_float(stored: Array) -> bool:
@@ -22,7 +24,7 @@ def is_nan(stored: Array) -> Mask:
     form = FLOAT_FORMATS.get(stored.dtype)
     if form is None or not form.has_nan:
         return NOWHERE
-    if not form.has_negative_zero:
+    if form.specials is Specials.NanAtNegativeZero:
         return np.asarray(bits_of(stored) == form.sign_bit)
     return np.asarray(bits_of(stored) & form.sign_bit - 1 > form.largest_code + form.has_infinity)
 
@@ -32,7 +34,7 @@ def ordinal(stored: Array) -> Array:
     if stored.dtype == np.bool_:
         return np.asarray(bits_of(stored) != 0).view(np.int8)  # any non-zero byte is true
     if (form := FLOAT_FORMATS.get(stored.dtype)) is None:
-        return stored
+        return stored.astype(np.int8) if stored.dtype in _INT4_DTYPES else stored
     if stored.itemsize > 1:
         signed = stored.view(f"i{stored.itemsize}")
         return np.asarray(signed ^ (signed >> form.bits - 1 & form.sign_bit - 1))

@@ -21,11 +21,16 @@ def to_precision(real: Array, form: Format) -> Array:
 
 @np.errstate(all="ignore")
 def to_float(real: Array, data_type: DataType) -> Array:
-    """Round float64 once. What is too large becomes the format's `overflow`, and NaN becomes 0 if it has none."""
+    """Round float64 once. What is too large becomes the format's `overflow`, and NaN becomes 0 if it has none.
+
+    A format without a sign makes NaN of zero and of what is negative.
+    """
     if data_type is DataType.Float32:  # one IEEE instruction, with no library in between
         return np.asarray(real).astype(np.float32)
     form = data_type.format
     rounded = to_precision(real, form)
+    if not form.has_sign:
+        rounded = np.where(real > 0, np.maximum(rounded, form.smallest_normal), np.nan)
     if not form.has_infinity:
         rounded = np.where(np.abs(rounded) > form.largest, np.copysign(form.overflow, rounded), rounded)
     if not form.has_nan:

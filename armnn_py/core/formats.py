@@ -24,7 +24,10 @@ class Specials(Enum):
 
 @dataclass(frozen=True)
 class Format:
-    """Either a range of `integers`, or a float: a sign bit, `exponent_bits` and a fraction, with subnormals."""
+    """Either a range of `integers`, or a float: a sign bit, `exponent_bits` and a fraction, with subnormals.
+
+    A float without `has_sign` is for scales. It holds powers of two alone, and so has no zero and no subnormals.
+    """
 
     storage: type[Any]
     bits: int
@@ -35,12 +38,15 @@ class Format:
     exponent_bits: int = 0
     bias: int = 0
     specials: Specials = Specials.Absent
+    has_sign: bool = True
     feature: str = ""
     """What a backend opts in to before it is offered this type. ArmNN's own need none."""
 
     @cached_property
     def limits(self) -> tuple[Any, Any]:
-        return (self.integers[0], self.integers[-1]) if self.integers else (-self.largest, self.largest)
+        if self.integers:
+            return self.integers[0], self.integers[-1]
+        return -self.largest if self.has_sign else self.smallest_normal, self.largest
 
     @cached_property
     def code_count(self) -> int:
@@ -51,11 +57,12 @@ class Format:
 
     @cached_property
     def fraction_bits(self) -> int:
-        return self.bits - 1 - self.exponent_bits
+        return self.bits - self.has_sign - self.exponent_bits
 
     @cached_property
     def sign_bit(self) -> int:
-        return 1 << self.bits - 1
+        """The bits below this hold the magnitude. Without a sign, no code has it."""
+        return 1 << self.bits - self.has_sign
 
     @cached_property
     def has_infinity(self) -> bool:
@@ -67,7 +74,7 @@ class Format:
 
     @cached_property
     def has_negative_zero(self) -> bool:
-        return self.specials is not Specials.NanAtNegativeZero
+        return self.has_sign and self.specials is not Specials.NanAtNegativeZero
 
     @cached_property
     def overflows_to_nan(self) -> bool:
@@ -102,7 +109,7 @@ class Format:
 
     @cached_property
     def smallest_normal(self) -> float:
-        return 2.0 ** (1 - self.bias)
+        return 2.0 ** (self.has_sign - self.bias)
 
     @cached_property
     def smallest_subnormal(self) -> float:
