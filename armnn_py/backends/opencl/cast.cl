@@ -19,21 +19,22 @@ kernel void cast(global const void *source, int source_type, global void *target
     if (index >= count) return;
 
     float value;
-    if (is_float_type(source_type)) {
-        value = load_float(source, index, source_type);
-        if (!is_float_type(target_type)) {
+    if (is_any_float(source_type)) {
+        value = load_any_float(source, index, source_type);
+        if (!is_any_float(target_type)) {
             // By its bits, since a device without subnormals would compare them equal to zero.
             long whole = target_type == Boolean ? as_uint(value) << 1 : truncate_saturating(value);
-            store_integer(target, index, target_type, whole);
+            store_any_integer(target, index, target_type, whole);
             return;
         }
     } else {
-        long whole = load_integer(source, index, source_type);
-        if (!is_float_type(target_type)) {
-            store_integer(target, index, target_type, whole);
+        long whole = load_any_integer(source, index, source_type);
+        if (!is_any_float(target_type)) {
+            store_any_integer(target, index, target_type, whole);
             return;
         }
         value = target_type == Float32 ? (float)whole : round_to_odd(whole);
     }
-    store_float(target, index, target_type, isfinite(value) && fabs(value) > limit ? copysign(limit, value) : value);
+    if (isfinite(value) && fabs(value) > limit) value = copysign(limit, value);
+    store_any_float(target, index, target_type, value);
 }

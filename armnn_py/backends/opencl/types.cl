@@ -92,6 +92,86 @@ INLINED float load_real(global const void *data, size_t index, int type, float s
     return is_float_type(type) ? steps : steps * scale;
 }
 
+// The low-bit types lie one element a byte, in its low bits. Only the functions below know them, so that the kernels
+// of other layers stay small. They work on integers, and so give the same on a device that flushes subnormals.
+
+INLINED bool is_small_float(int type) { return type >= Float8E4M3FN && type <= Float4E2M1; }
+INLINED bool is_any_float(int type) { return is_float_type(type) || is_small_float(type); }
+
+typedef struct {
+    int fraction_bits, bias;
+    uint sign, largest, overflow, nan;  // codes
+} SmallFloat;
+
+INLINED SmallFloat small_float(int type) {
+    switch (type) {
+        case Float8E4M3FN: return (SmallFloat){3, 7, 0x80, 0x7E, 0x7F, 0x7F};
+        case Float8E5M2: return (SmallFloat){2, 15, 0x80, 0x7B, 0x7C, 0x7E};
+        case Float8E4M3FNUZ: return (SmallFloat){3, 8, 0x80, 0x7F, 0x80, 0x80};
+        case Float8E5M2FNUZ: return (SmallFloat){2, 16, 0x80, 0x7F, 0x80, 0x80};
+        case Float6E2M3: return (SmallFloat){3, 1, 0x20, 0x1F, 0x1F, 0};
+        case Float6E3M2: return (SmallFloat){2, 3, 0x20, 0x1F, 0x1F, 0};
+        default: return (SmallFloat){1, 1, 0x8, 0x7, 0x7, 0};
+    }
+}
+
+INLINED float small_float_value(uint code, int type) {
+    if (type == Float8E8M0) return code == 0xFF ? NAN : as_float(code ? code << 23 : 0x400000u);
+    SmallFloat form = small_float(type);
+    uint magnitude = code & (form.sign - 1);
+    if (code == form.sign && form.nan == form.sign) return NAN;
+    float size = magnitude == form.overflow && type == Float8E5M2 ? INFINITY : NAN;
+    if (magnitude <= form.largest) {
+        int binade = GREATER((int)magnitude >> form.fraction_bits, 1);
+        float step = as_float((binade - form.bias - form.fraction_bits + 127) << 23);
+        size = (magnitude - ((binade - 1) << form.fraction_bits)) * step;
+    }
+    return code & form.sign ? -size : size;
+}
+
+// Nearest, ties to even, without saturation. Float8E8M0's ties go up, and zero gives its smallest value.
+INLINED uint small_float_code(float value, int type) {
+    uint bits = as_uint(value), magnitude = bits & 0x7FFFFFFFu;
+    if (type == Float8E8M0) {
+        if (IS_NEGATIVE(bits) || magnitude >= 0x7F800000u) return 0xFF;
+        return magnitude < 0x600000u ? 0 : (magnitude + 0x400000u) >> 23;
+    }
+    SmallFloat form = small_float(type);
+    if (magnitude > 0x7F800000u) return form.nan;
+    int exponent = (int)(magnitude >> 23) - 127 + form.bias, binade = GREATER(exponent, 1);
+    int shift = LESSER(23 - form.fraction_bits + binade - exponent, 25);
+    uint digits = (magnitude & 0x7FFFFFu) | 0x800000u;
+    uint steps = (digits + (1u << (shift - 1)) - 1 + ((digits >> shift) & 1)) >> shift;
+    uint code = ((binade - 1) << form.fraction_bits) + steps;
+    if (code > form.largest) code = form.overflow;
+    bool keeps_sign = code || form.nan != form.sign;
+    return bits >> 31 && keeps_sign ? code | form.sign : code;
+}
+
+INLINED float load_any_float(global const void *data, size_t index, int type) {
+    if (is_small_float(type)) return small_float_value(((global const uchar *)data)[index], type);
+    return load_float(data, index, type);
+}
+
+INLINED long load_any_integer(global const void *data, size_t index, int type) {
+    if (type != QSymmS4 && type != QAsymmU4) return load_integer(data, index, type);
+    int code = ((global const uchar *)data)[index] & 0xF;
+    return type == QSymmS4 ? (code ^ 8) - 8 : code;
+}
+
+INLINED void store_any_float(global void *data, size_t index, int type, float value) {
+    if (is_small_float(type)) ((global uchar *)data)[index] = small_float_code(value, type);
+    else store_float(data, index, type, value);
+}
+
+INLINED void store_any_integer(global void *data, size_t index, int type, long value) {
+    switch (type) {
+        case QSymmS4: ((global uchar *)data)[index] = CLAMPED(value, -8L, 7L) & 0xF; break;
+        case QAsymmU4: ((global uchar *)data)[index] = CLAMPED(value, 0L, 15L); break;
+        default: store_integer(data, index, type, value);
+    }
+}
+
 // The parameters that the host passes for one tensor handle, and the real numbers in that tensor.
 #define INPUT(name) global const void *name, int name##_type, long name##_offset, float name##_scale
 #define OUTPUT(name) global void *name, int name##_type, long name##_offset, float name##_scale
