@@ -12,7 +12,7 @@ from armnn_py.backends.opencl.device import Device, DeviceTensorHandle
 from armnn_py.backends.opencl.plan import LAUNCHERS, Kernels, Plan
 from armnn_py.backends.opencl.selection import describe, pick_device
 from armnn_py.core.conventions import Conventions
-from armnn_py.core.data_types import ARMNN_TYPES, DataType
+from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
@@ -49,9 +49,6 @@ class OpenCL(WorkloadFactory):
     def is_layer_supported(self, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
         if type(descriptor) not in LAUNCHERS:
             return LayerSupport(False, f"there is no OpenCL kernel for {descriptor.layer_type}")
-        for data_type in info.data_types:
-            if data_type not in ARMNN_TYPES:
-                return LayerSupport(False, f"there is no OpenCL kernel for {data_type}")
         device, tensors = self._device, info.input_infos + info.output_infos
         if any(tensor.num_bytes > device.largest_buffer for tensor in tensors):
             return LayerSupport(False, f"the device's largest buffer is {device.largest_buffer} bytes")
