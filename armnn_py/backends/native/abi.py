@@ -10,6 +10,7 @@ import numpy as np
 from armnn_py.core.conventions import DEFAULTS, Conventions
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import unknown_name
+from armnn_py.core.packing import packed_size
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 
 VERSION = 1
@@ -140,7 +141,7 @@ def _tensor(info: TensorInfo) -> Tensor:
         shape=_array(c_int64, info.shape),
         scales=None if info.scales is None else _array(c_float, info.scales),
         num_elements=info.num_elements,
-        num_bytes=info.num_bytes,
+        num_bytes=packed_size(info),
         rank=len(info.shape),
         data_type=info.data_type.number,
         scale=info.scale,

@@ -9,7 +9,7 @@ from typing import cast
 
 from armnn_py.backends.native import abi
 from armnn_py.backends.native.functions import Functions
-from armnn_py.backends.native.guards import GuardedBuffer, GuardedHandle
+from armnn_py.backends.native.guards import CHandle, GuardedBuffer
 from armnn_py.backends.native.library import Library
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendError, UnsupportedLayerError
@@ -57,7 +57,7 @@ class NativeWorkloadFactory(CWorkloadFactory):
 
     @cached_property
     def tensor_handle_factory(self) -> TensorHandleFactory:
-        return TensorHandleFactory(GuardedHandle, GuardedBuffer)
+        return TensorHandleFactory(CHandle, GuardedBuffer)
 
 
 def factory_class_for(library: Path) -> type[NativeWorkloadFactory]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array
 from armnn_py.core.handles import HostTensorHandle
+from armnn_py.core.packing import is_packed, pack, packed_size, unpack
 
 BAND = 16384
 _ALIGNMENT = 64
@@ -34,11 +35,12 @@ class GuardedBuffer:
         margin = BAND + min(8 * num_bytes, _MOST_SLACK)
         block = np.empty(num_bytes + 2 * margin + _ALIGNMENT, np.uint8)
         start = margin + -(block.ctypes.data + margin) % _ALIGNMENT
-        end = start + num_bytes
-        self.data, self.address = block[start:end], block.ctypes.data + start
-        self._before, self._after = block[start - BAND : start], block[end : end + BAND]
+        self.data, self.address = block[start : start + num_bytes], block.ctypes.data + start
+        self._before, self._onward = block[start - BAND : start], block[start:]
 
-    def arm(self, byte: int) -> None:
+    def arm(self, byte: int, num_bytes: int | None = None) -> None:
+        """With `num_bytes`, round the first so many, since a packed tensor does not fill its buffer."""
+        self._after = self._onward[num_bytes or len(self.data) :][:BAND]
         self._intact = bytes([byte]) * BAND
         self._before.fill(byte)
         self._after.fill(byte)
@@ -53,7 +55,17 @@ class GuardedBuffer:
         return int(np.flatnonzero(band[::outward] != self._intact[0])[-1]) + 1
 
 
-class GuardedHandle(HostTensorHandle):
+class CHandle(HostTensorHandle):
+    """A tensor as C sees it, in a GuardedBuffer or in ordinary memory. Of a packed type, `array` gives the bytes."""
+
     @property
     def array(self) -> Array:
+        if is_packed(self.info.data_type):
+            return np.ndarray(packed_size(self.info), np.uint8, self.buffer.data)
         return np.ndarray(self.info.shape, self.info.data_type.dtype, self.buffer.data)
+
+    def copy_in(self, array: Array) -> None:
+        self.array[...] = pack(array, self.info.data_type) if is_packed(self.info.data_type) else array
+
+    def copy_out(self, array: Array) -> None:
+        array[...] = unpack(self.array, self.info) if is_packed(self.info.data_type) else self.array

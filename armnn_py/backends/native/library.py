@@ -51,7 +51,7 @@ class Library(Functions):
     def execute(self, layer: abi.Layer, handles: Sequence[HostTensorHandle], guard_bytes: Sequence[int]) -> list[Reach]:
         tensors, buffers = abi.tensors_of(layer), [handle.buffer for handle in handles]
         for tensor, buffer, byte in zip(tensors, buffers, guard_bytes, strict=True):
-            buffer.arm(byte)
+            buffer.arm(byte, tensor.num_bytes)
             tensor.data = buffer.address
         try:
             self._call("armnn_py_execute", layer)

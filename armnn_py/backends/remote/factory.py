@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
@@ -12,12 +12,12 @@ from armnn_py.backends.native import abi
 from armnn_py.backends.native.factory import CWorkloadFactory
 from armnn_py.backends.native.files import id_in
 from armnn_py.backends.native.functions import Functions, require_started, require_success
-from armnn_py.backends.native.guards import Reach
+from armnn_py.backends.native.guards import CHandle, Reach
 from armnn_py.backends.remote import messages
 from armnn_py.backends.remote.connection import Connection
 from armnn_py.backends.remote.messages import Request, packed
 from armnn_py.core.errors import BackendError, BackendUnavailableError, InvalidArgumentError
-from armnn_py.core.handles import HostTensorHandle
+from armnn_py.core.handles import HostTensorHandle, TensorHandleFactory
 from armnn_py.system.last_words import MOST_BYTES, last_lines
 
 
@@ -31,6 +31,10 @@ class RemoteWorkloadFactory(CWorkloadFactory):
             super().__init__(_Runner(self.command, self.folder))
         except BackendError as error:
             raise BackendUnavailableError(str(error)) from None
+
+    @cached_property
+    def tensor_handle_factory(self) -> TensorHandleFactory:
+        return TensorHandleFactory(CHandle)
 
 
 def factory_class_for(command: str, folder: Path) -> type[RemoteWorkloadFactory]:

@@ -76,7 +76,7 @@ class _Description:
             self._array("d", field.floats[: field.count])
 
     def _tensor(self, tensor: abi.Tensor) -> None:
-        size, axis = tensor.num_bytes // tensor.num_elements, tensor.quantization_dim
+        size, axis = -(-tensor.num_bytes // tensor.num_elements), tensor.quantization_dim
         self.parts.append(packed("iBfiiB", tensor.data_type, size, tensor.scale, tensor.offset, axis, tensor.rank))
         self._array("q", tensor.shape[: tensor.rank])
         if axis >= 0:

@@ -40,7 +40,18 @@ enum {
     ARMNN_PY_QSYMMS8 = 6,
     ARMNN_PY_QASYMMS8 = 7,
     ARMNN_PY_BFLOAT16 = 8,
-    ARMNN_PY_SIGNED64 = 9
+    ARMNN_PY_SIGNED64 = 9,
+    /* These reach only a library that declares their feature. */
+    ARMNN_PY_FLOAT8E4M3FN = 10,
+    ARMNN_PY_FLOAT8E5M2 = 11,
+    ARMNN_PY_FLOAT8E4M3FNUZ = 12,
+    ARMNN_PY_FLOAT8E5M2FNUZ = 13,
+    ARMNN_PY_FLOAT8E8M0 = 14,
+    ARMNN_PY_FLOAT6E2M3 = 15, /* from here on they are packed: see armnn_py_get_code() */
+    ARMNN_PY_FLOAT6E3M2 = 16,
+    ARMNN_PY_FLOAT4E2M1 = 17,
+    ARMNN_PY_QSYMMS4 = 18, /* two's complement */
+    ARMNN_PY_QASYMMU4 = 19
 };
 
 /* A stored q stands for (q - offset) * scale or, per axis, for q * scales[its index on quantization_dim]. */
@@ -194,6 +205,32 @@ static inline int64_t armnn_py_extent(const armnn_py_tensor *tensor, int32_t axi
     return axis >= 0 && axis < tensor->rank ? tensor->shape[axis] : 1;
 }
 
+/* The bits in an element of a packed type, and 0 for a type whose elements are whole bytes. */
+static inline int32_t armnn_py_packed_bits(int32_t data_type) {
+    if (data_type == ARMNN_PY_FLOAT6E2M3 || data_type == ARMNN_PY_FLOAT6E3M2) return 6;
+    return data_type >= ARMNN_PY_FLOAT4E2M1 && data_type <= ARMNN_PY_QASYMMU4 ? 4 : 0;
+}
+
+/* The bits of one element, of a type of 8 bits or fewer. A packed tensor is one stream of bits, which starts at the
+ * lowest bit of the first byte. Its rows are not padded. */
+static inline uint8_t armnn_py_get_code(const armnn_py_tensor *tensor, int64_t index) {
+    const int32_t packed = armnn_py_packed_bits(tensor->data_type), bits = packed ? packed : 8;
+    const uint8_t *at = (const uint8_t *)tensor->data + index * bits / 8;
+    const int32_t shift = (int32_t)(index * bits % 8);
+    const uint32_t word = at[0] | (shift + bits > 8 ? (uint32_t)at[1] << 8 : 0);
+    return (uint8_t)(word >> shift & ((1u << bits) - 1));
+}
+
+/* Stores the low bits of `code`. Neighbours share a byte, so two threads must not set them at once. */
+static inline void armnn_py_set_code(const armnn_py_tensor *tensor, int64_t index, uint8_t code) {
+    const int32_t packed = armnn_py_packed_bits(tensor->data_type), bits = packed ? packed : 8;
+    uint8_t *at = (uint8_t *)tensor->data + index * bits / 8;
+    const int32_t shift = (int32_t)(index * bits % 8);
+    const uint32_t mask = ((1u << bits) - 1) << shift, word = (uint32_t)code << shift & mask;
+    at[0] = (uint8_t)((at[0] & ~mask) | word);
+    if (shift + bits > 8) at[1] = (uint8_t)((at[1] & ~(mask >> 8)) | word >> 8);
+}
+
 /* It stands for multiplier * 2^(shift - 31), so a positive shift is to the left. */
 typedef struct armnn_py_fixed_point {
     int32_t multiplier;
@@ -285,6 +322,8 @@ static inline armnn_py_limits armnn_py_clamp_limits(const armnn_py_layer *layer)
     case ARMNN_PY_QASYMMS8:
     case ARMNN_PY_QSYMMS8: type.min = INT8_MIN, type.max = INT8_MAX; break;
     case ARMNN_PY_QSYMMS16: type.min = INT16_MIN, type.max = INT16_MAX; break;
+    case ARMNN_PY_QSYMMS4: type.min = -8, type.max = 7; break;
+    case ARMNN_PY_QASYMMU4: type.min = 0, type.max = 15; break;
     default: break;
     }
     limits.min = low ? armnn_py_stored_(output, low->floats[0], type) : type.min;

@@ -329,8 +329,10 @@ static void get_tensor(armnn_py_tensor *tensor, watch *watched) {
         const uint64_t extent = get(8);
         if (require(extent > 0 && extent <= MOST_BYTES / bytes)) shape[i] = (int64_t)extent, bytes *= extent;
     }
-    if (request.is_malformed) return;
-    tensor->shape = shape, tensor->num_bytes = (int64_t)bytes, tensor->num_elements = (int64_t)(bytes / size);
+    const int32_t bits = armnn_py_packed_bits(tensor->data_type);
+    if (!require(!bits || size == 1)) return;
+    tensor->shape = shape, tensor->num_elements = (int64_t)(bytes / size);
+    tensor->num_bytes = bits ? (tensor->num_elements * bits + 7) / 8 : (int64_t)bytes;
     if (axis < 0) return;
     float *scales = (float *)carve((uint64_t)shape[axis], 4);
     for (int64_t i = 0; i < shape[axis] && !request.is_malformed; i++) scales[i] = get_float();
