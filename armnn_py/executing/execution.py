@@ -21,7 +21,7 @@ JUNK_BYTES = (0x7B, 0xFA)
 def junk(info: TensorInfo, execution: int) -> Array:
     if info.data_type is DataType.Boolean:
         return np.full(info.shape, execution == 0)
-    filled = np.full(info.num_bytes, JUNK_BYTES[execution], np.uint8)
+    filled = np.full(info.num_bytes, JUNK_BYTES[execution] % 2**info.data_type.bits, np.uint8)
     return filled.view(info.data_type.dtype).reshape(info.shape)
 
 
