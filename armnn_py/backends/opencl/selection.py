@@ -17,6 +17,7 @@ _INSTALL_DRIVER = (
     "(`pip install pocl-binary-distribution` on Linux x86-64, or your system's pocl-opencl-icd)"
 )
 _INSTALL_LINKER = "install the system's linker and libgcc (`apt-get install binutils gcc`)"
+_INSTALL_NEWER = "this PoCL is too old for the CPU, so install your system's (`apt-get install pocl-opencl-icd`)"
 _TRIAL = """
 import sys, pyopencl as cl
 devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
@@ -59,4 +60,5 @@ def _check_linker(index: int) -> None:
     trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, str(index)], capture_output=True, text=True)
     if trial.returncode:
         said = " ".join(trial.stderr.split())[-300:]
-        raise BackendUnavailableError(f"PoCL cannot run a kernel ({said}): {_INSTALL_LINKER}")
+        remedy = _INSTALL_NEWER if "unknown target CPU" in trial.stderr else _INSTALL_LINKER
+        raise BackendUnavailableError(f"PoCL cannot run a kernel ({said}): {remedy}")
