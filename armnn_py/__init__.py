@@ -78,6 +78,7 @@ if TYPE_CHECKING:
     from armnn_py.layers.copying import *
     from armnn_py.layers.detection import *
     from armnn_py.layers.fused import *
+    from armnn_py.layers.group_normalization import *
     from armnn_py.layers.indexing import *
     from armnn_py.layers.joining import *
     from armnn_py.layers.layer_normalization import *
@@ -91,6 +92,8 @@ if TYPE_CHECKING:
     from armnn_py.layers.reduce import *
     from armnn_py.layers.registration import register_layer
     from armnn_py.layers.resize import *
+    from armnn_py.layers.rms_normalization import *
+    from armnn_py.layers.rotary_embedding import *
     from armnn_py.layers.shapes import *
     from armnn_py.layers.slicing import *
     from armnn_py.layers.softmax import *

@@ -26,12 +26,8 @@ def layer_normalization(
 
     def expect(*pieces: Array) -> Expectation:
         x, scale, *bias = map(real, pieces)
-        mean, variance = moments(x, axes)
         shift = bias[0] if bias else x.lift(0.0)
-        result = standardized(x, mean, variance + descriptor.epsilon, scale, shift)
-        if target.data_type is not DataType.Float32 and not x.step_format:
-            result = result.widened(partial(_narrow_steps, result - shift, scale, target.data_type))
-        return result.stored_in(target)
+        return normalized(x, axes, descriptor.epsilon, scale, shift, target.data_type).stored_in(target)
 
     found = [in_pieces(expect, inputs, target.shape, axes)]
     if statistics:
@@ -40,6 +36,16 @@ def layer_normalization(
         found.append(or_nan(mean.stored_in(statistics[0]), np.isinf(mean.value)))
         found.append((1 / (variance + descriptor.epsilon).sqrt()).stored_in(statistics[1]))
     return found
+
+
+def normalized(
+    x: Estimate, axes: tuple[int, ...], epsilon: float, scale: Estimate, shift: Estimate, data_type: DataType
+) -> Estimate:
+    mean, variance = moments(x, axes)
+    result = standardized(x, mean, variance + epsilon, scale, shift)
+    if data_type is DataType.Float32 or x.step_format:
+        return result
+    return result.widened(partial(_narrow_steps, result - shift, scale, data_type))
 
 
 def _narrow_steps(scaled: Estimate, scale: Estimate, data_type: DataType) -> Array:

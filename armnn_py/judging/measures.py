@@ -8,8 +8,9 @@ from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.convolution import ConvolutionDescriptor, TransposeConvolution2dDescriptor
+from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.joining import ConcatDescriptor, StackDescriptor
-from armnn_py.layers.layer_normalization import LayerNormalizationDescriptor
+from armnn_py.layers.layer_normalization import RowNormalizing
 from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 from armnn_py.layers.pooling import PoolingDescriptor
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, Reducing
@@ -47,6 +48,9 @@ def measures(descriptor: Descriptor, info: WorkloadInfo) -> Measures:
         found.extents["terms"] = _terms(descriptor, info)
     elif isinstance(descriptor, PoolingDescriptor):
         _of_windows(found, descriptor.windows(source))
+    elif isinstance(descriptor, GroupNormalizationDescriptor):
+        rows = source[0] * descriptor.num_groups
+        found.extents.update({"row length": prod(source) // rows, "rows": rows})
     elif descriptor._is_elementwise:
         _of_broadcast(found, shapes, target)
     _of_axes(found, descriptor, source, target)
@@ -145,12 +149,12 @@ def _of_axes(found: Measures, descriptor: Descriptor, source: Shape, target: Sha
     if isinstance(descriptor, Reducing):
         axes = list(descriptor.reduced_axes(rank))
     elif isinstance(axis, int) and rank:
-        axes = list(range(axis % rank, rank)) if isinstance(descriptor, LayerNormalizationDescriptor) else [axis % rank]
+        axes = list(range(axis % rank, rank)) if isinstance(descriptor, RowNormalizing) else [axis % rank]
     elif len(target) == rank and target != source and "window" not in found.settings and "terms" not in found.extents:
         axes = [each for each in range(rank) if source[each] != target[each]]
     else:
         return
     found.settings.update({"axes": str([each - rank for each in axes]), "along the last axis": rank - 1 in axes})
-    if isinstance(descriptor, Reducing | SoftmaxLike | ArgMinMaxDescriptor | LayerNormalizationDescriptor):
+    if isinstance(descriptor, Reducing | SoftmaxLike | ArgMinMaxDescriptor | RowNormalizing):
         length = prod(source[each] for each in axes)
         found.extents.update({"row length": length, "rows": prod(source) // length})

@@ -29,7 +29,7 @@ def rows(pick: Picker, _: _Class, data_type: DataType) -> Sketch:
     axis = pick("axis", (rank - 1, rank - 1, pick.between(0, rank - 1)))
     if word in HARD_VALUES:  # only every second row gets them
         shape, axis = (4, *shape[-4:]), min(axis + 1, 4)
-    operands = [_operand_shape(pick, shape, axis) for _ in range(pick("operands", (2, 2, 1)))]
+    operands = [operand_shape(pick, shape, axis) for _ in range(pick("operands", (2, 2, 1)))]
     return _sketch(pick, shape, axis - len(shape) * pick.flag("negative axis"), operands, data_type, word)
 
 
@@ -41,9 +41,27 @@ def tokens(pick: Picker, _: _Class, data_type: DataType) -> Sketch:
     return _sketch(pick, shape, -1, [(width,)] * 2, data_type, pick("data", ("plain", "plain", "outliers")))
 
 
-def _operand_shape(pick: Picker, shape: Shape, axis: int) -> Shape:
+def operand_shape(pick: Picker, shape: Shape, axis: int) -> Shape:
     row = shape[axis:]
     return pick("operand", (row, row, row, row, row, shape[-1:], (*row[:-1], 1), shape))
+
+
+def row_values(entropy: Entropy, rows: Rows, word: str, epsilon: float, data_type: DataType) -> Array:
+    """Each row has a mean and a spread of its own."""
+    noise, top = rows.noise(entropy, -1, 1), rows.spots(entropy)
+    peak = 60.0 if word == "outliers" else 2.0
+    noise = np.where(top, peak, np.where(np.roll(top, 1, axis=1), -2.0, noise)) * (word != "constant")
+    noise[:, 2**16 :] += 40
+    real = (noise + rows.levels(entropy, -0.5, 0.5)) * rows.levels(entropy, 0.5, 2)
+    # The squares of loud values are too large for Float16.
+    real = real * {"neareps": sqrt(epsilon), "loud": 400}.get(word, 1) + FAR[data_type] * (word == "farmean")
+    return rows.spoilt(entropy, real, HARD_VALUES[word]) if word in HARD_VALUES else real
+
+
+def scale_values(entropy: Entropy, scale: TensorInfo) -> Array:
+    """Of either sign, and never near 0."""
+    signs = np.where(entropy.uniform(scale.shape) < 0.3, -0.6, 1)
+    return storing(signs * (0.5 + 1.5 * entropy.uniform(scale.shape)), scale)
 
 
 def _sketch(pick: Picker, shape: Shape, axis: int, operands: list[Shape], data_type: DataType, word: str) -> Sketch:
@@ -56,17 +74,9 @@ def _sketch(pick: Picker, shape: Shape, axis: int, operands: list[Shape], data_t
     source, scale, *bias = infos = [TensorInfo(each, data_type) for each in (shape, *operands)]
 
     def data(entropy: Entropy) -> list[Array]:
-        noise, top = rows.noise(entropy, -1, 1), rows.spots(entropy)
-        peak = 60.0 if word == "outliers" else 2.0
-        noise = np.where(top, peak, np.where(np.roll(top, 1, axis=1), -2.0, noise)) * (word != "constant")
-        noise[:, 2**16 :] += 40
-        real = (noise + rows.levels(entropy, -0.5, 0.5)) * rows.levels(entropy, 0.5, 2)
-        # The squares of loud values are too large for Float16.
-        real = real * {"neareps": sqrt(epsilon), "loud": 400}.get(word, 1) + FAR[data_type] * (word == "farmean")
-        real = rows.spoilt(entropy, real, HARD_VALUES[word]) if word in HARD_VALUES else real
-        gains = np.where(entropy.uniform(scale.shape) < 0.3, -0.6, 1) * (0.5 + 1.5 * entropy.uniform(scale.shape))
+        real, gains = row_values(entropy, rows, word, epsilon, data_type), scale_values(entropy, scale)
         biases = [uniform_values(entropy, each, 0.25, 2) for each in bias]
-        return [rows.stored(real, source), storing(gains, scale), *biases]
+        return [rows.stored(real, source), gains, *biases]
 
     with_statistics = pick("statistics", (False, False, False, False, True))
     descriptor = LayerNormalizationDescriptor(axis=axis, epsilon=epsilon, with_statistics=with_statistics)

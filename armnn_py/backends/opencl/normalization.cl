@@ -83,3 +83,45 @@ kernel void layer_normalization(INPUT(source), INPUT(scale), INPUT(bias), OUTPUT
         STORE(target, at, has_bias ? scaled + LOAD(bias, in_bias) : scaled);
     }
 }
+
+kernel void rms_normalization(INPUT(source), INPUT(scale), OUTPUT(target), long rows, long length, long8 scale_shape,
+                              long8 scale_strides, float epsilon, long has_scale) {
+    long row = get_global_id(0);
+    if (row >= rows) return;
+    long first = row * length, end = first + length;
+
+    float squares = 0.0f;
+    for (long at = first; at < end; at++) {
+        float x = LOAD(source, at);
+        squares += x * x;
+    }
+    float inverse = 1.0f / sqrt(squares / length + epsilon);
+    for (long at = first; at < end; at++) {
+        float gain = has_scale ? LOAD(scale, locate(at, 0, scale_shape, scale_strides)) : 1.0f;
+        STORE(target, at, LOAD(source, at) * inverse * gain);
+    }
+}
+
+// Runs the statement with `channel` and `at` on each element of the work item's group.
+#define FOR_THE_GROUP(statement) \
+    for (long channel = row % groups * members; channel < (row % groups + 1) * members; channel++) { \
+        for (long pixel = 0; pixel < pixels; pixel++) { \
+            long at = sample + channel * channel_stride + pixel * pixel_stride; \
+            statement; \
+        } \
+    }
+
+// One work item for each group of each sample.
+kernel void group_normalization(INPUT(source), INPUT(scale), INPUT(bias), OUTPUT(target), long rows, long groups,
+                                long members, long pixels, long channel_stride, long pixel_stride, float epsilon) {
+    long row = get_global_id(0);
+    if (row >= rows) return;
+    long length = members * pixels, sample = row / groups * groups * length;
+
+    float total = 0.0f, squares = 0.0f;
+    FOR_THE_GROUP(total += LOAD(source, at));
+    float mean = total / length;
+    FOR_THE_GROUP(float deviation = LOAD(source, at) - mean; squares += deviation * deviation);
+    float inverse = 1.0f / sqrt(squares / length + epsilon);
+    FOR_THE_GROUP(STORE(target, at, (LOAD(source, at) - mean) * inverse * LOAD(scale, channel) + LOAD(bias, channel)));
+}

@@ -5,6 +5,7 @@ from math import prod
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
 from armnn_py.backends.opencl.strided import View
 from armnn_py.core.data_types import Shape
+from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.layer_normalization import LayerNormalizationDescriptor
 from armnn_py.layers.normalization import (
     BatchNormalizationDescriptor,
@@ -14,6 +15,7 @@ from armnn_py.layers.normalization import (
     as_4d,
     local_windows,
 )
+from armnn_py.layers.rms_normalization import RmsNormalizationDescriptor
 
 
 def _length_and_stride(shape: Shape, *axes: int) -> tuple[int, int]:
@@ -62,3 +64,21 @@ def layer(plan: Plan, descriptor: LayerNormalizationDescriptor, inputs: Handles,
     fields = descriptor.epsilon, len(inputs) == 3, descriptor.with_statistics
     arguments = inputs[0], scale, bias, outputs[0], *statistics, rows, length, *views
     plan.launch("normalization", "layer_normalization", rows, *arguments, *fields)
+
+
+@launches(RmsNormalizationDescriptor)
+def rms(plan: Plan, descriptor: RmsNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
+    shape, scale = inputs[0].info.shape, inputs[-1]
+    rows, length = prod(shape[: descriptor.axis]), prod(shape[descriptor.axis :])
+    arguments = inputs[0], scale, *outputs, rows, length, *View.of(scale).broadcast(shape).axes
+    plan.launch("normalization", "rms_normalization", rows, *arguments, descriptor.epsilon, len(inputs) == 2)
+
+
+@launches(GroupNormalizationDescriptor)
+def group(plan: Plan, descriptor: GroupNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
+    shape, groups = inputs[0].info.shape, descriptor.num_groups
+    rows, channels = shape[0] * groups, shape[descriptor.channel_axis]
+    pixels = prod(shape[1:]) // channels
+    strides = (pixels, 1) if descriptor.channel_axis == 1 else (1, channels)
+    geometry = rows, groups, channels // groups, pixels, *strides
+    plan.launch("normalization", "group_normalization", rows, *inputs, *outputs, *geometry, descriptor.epsilon)

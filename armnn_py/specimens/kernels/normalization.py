@@ -1,10 +1,12 @@
 """The normalisations."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from armnn_py.core.data_types import Array
+from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.layer_normalization import LayerNormalizationDescriptor, normalized_axes
 from armnn_py.layers.normalization import (
     BatchNormalizationDescriptor,
@@ -14,6 +16,7 @@ from armnn_py.layers.normalization import (
     NormalizationDescriptor,
     as_4d,
 )
+from armnn_py.layers.rms_normalization import RmsNormalizationDescriptor
 from armnn_py.specimens.call import Call
 from armnn_py.specimens.float32 import Float32Backend, kernel_for
 from armnn_py.specimens.kernels.reduce import places
@@ -49,6 +52,16 @@ class Normalizer:
     def moments(self, steps: Float32Backend, terms: Array) -> tuple[Array, Array]:
         mean = steps.add_up(terms) / len(terms)
         return mean, steps.add_up(np.square(terms - mean)) / len(terms)
+
+    def mean_square(self, steps: Float32Backend, terms: Array) -> Array:
+        return np.asarray(steps.add_up(terms * terms) / np.float32(len(terms)))
+
+    def rescale(self, x: Array, root: Array, scale: Array) -> Array:
+        return np.asarray(x / root * scale)
+
+    def groups(self, call: Call) -> Array:
+        """Each group's channels."""
+        return np.arange(call.source.shape[call.descriptor.channel_axis]).reshape(call.descriptor.num_groups, -1)
 
     def root(self, variance: Array, eps: float) -> Array:
         return np.asarray(np.sqrt(variance + eps))
@@ -99,3 +112,23 @@ def layer_normalization(steps: Float32Backend, call: Call, *inputs: Array) -> li
     mean, variance = _for_each(x, normalized_axes(call.descriptor, x.ndim), lambda terms: own.moments(steps, terms))
     root = own.root(variance, call.descriptor.epsilon)
     return list(map(steps.encode, (own.standardize(x, mean, root, scale, bias), mean, 1 / root), call.outputs))
+
+
+@kernel_for(RmsNormalizationDescriptor)
+def rms_normalization(steps: Float32Backend, call: Call, *inputs: Array) -> list[Array]:
+    own = steps if isinstance(steps, Normalizer) else Normalizer()
+    x, scale, *_ = *map(steps.decode, inputs, call.inputs), np.ones((), np.float32)
+    (squares,) = _for_each(x, normalized_axes(call.descriptor, x.ndim), lambda terms: [own.mean_square(steps, terms)])
+    return [steps.encode(own.rescale(x, own.root(squares, call.descriptor.epsilon), scale), call.target)]
+
+
+@kernel_for(GroupNormalizationDescriptor)
+def group_normalization(steps: Float32Backend, call: Call, *inputs: Array) -> list[Array]:
+    own = steps if isinstance(steps, Normalizer) else Normalizer()
+    x, scale, bias = map(steps.decode, inputs, call.inputs)
+    groups, x = own.groups(call), np.moveaxis(x, call.descriptor.channel_axis, -1)
+    mean, variance = _for_each(grouped := x[..., groups], [*range(1, x.ndim - 1), x.ndim], partial(own.moments, steps))
+    result = np.empty(x.shape, np.float32)
+    root = own.root(variance, call.descriptor.epsilon)
+    result[..., groups] = own.standardize(grouped, mean, root, scale[groups], bias[groups])
+    return [steps.encode(np.moveaxis(result, -1, call.descriptor.channel_axis), call.target)]

@@ -9,11 +9,14 @@ from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.specimens.call import Call
 from armnn_py.specimens.float32 import Float32Backend
 from armnn_py.specimens.kernels.normalization import Normalizer
-from armnn_py.specimens.right.sums import SequentialSum
+from armnn_py.specimens.right.steps import RoundsEachStep
+from armnn_py.specimens.right.sums import ReversedSum, SequentialSum
 from armnn_py.specimens.variant import Variant
 
 _MOST_IN_TURN = 3000
-_MEASURING = LayerType.InstanceNormalization, LayerType.LayerNormalization
+_MEASURING = LayerType.GroupNormalization, LayerType.InstanceNormalization, LayerType.LayerNormalization
+_RMS, _GROUP = LayerType.RmsNormalization, LayerType.GroupNormalization
+_FROM_ONNX = LayerType.LayerNormalization, _RMS, _GROUP
 _NORMALIZING = (
     LayerType.BatchNormalization, LayerType.InstanceNormalization, LayerType.L2Normalization, LayerType.LogSoftmax,
     LayerType.Normalization, LayerType.Softmax,
@@ -41,7 +44,7 @@ class Welford(FoldedStatistics, when=lambda call: call.is_layer(*_MEASURING)):
         return mean, squares / len(terms)
 
 
-class StashedNormalization(Variant, Normalizer, when=lambda call: call.is_layer(LayerType.LayerNormalization)):
+class StashedNormalization(Variant, Normalizer, when=lambda call: call.is_layer(*_FROM_ONNX)):
     """ONNX's own steps: only the statistics and the normalizing are in float32."""
 
     def compute(self, call: Call, *inputs: Array) -> list[Array]:
@@ -51,6 +54,26 @@ class StashedNormalization(Variant, Normalizer, when=lambda call: call.is_layer(
     def standardize(self, x: Array, mean: Array, root: Array, gamma: Array, beta: Array) -> Array:
         normalized, gamma, beta = (each.astype(self._dtype) for each in ((x - mean) * (1 / root), gamma, beta))
         return np.asarray(normalized * gamma + beta)
+
+    def rescale(self, x: Array, root: Array, scale: Array) -> Array:
+        return np.asarray((x * (1 / root)).astype(self._dtype) * scale)
+
+
+class WeightedSquares(ReversedSum, Normalizer, when=lambda call: call.is_layer(_RMS, _GROUP)):
+    """Sums backwards, weights each square before it is added, and applies the scale first."""
+
+    def mean_square(self, steps: Float32Backend, terms: Array) -> Array:
+        return self.add_up(terms * terms * (1 / len(terms)))
+
+    def rescale(self, x: Array, root: Array, scale: Array) -> Array:
+        return np.asarray(x * scale * (1 / root))
+
+
+class NormalizationInSteps(RoundsEachStep, Normalizer, when=lambda call: call.is_layer(_RMS, _GROUP)):
+    """A chain of array operations on the stored type."""
+
+    def mean_square(self, steps: Float32Backend, terms: Array) -> Array:
+        return super().mean_square(steps, terms).astype(terms.dtype)
 
 
 class RunningSquares(
