@@ -13,7 +13,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.judging.case import Case
 from armnn_py.judging.result import LayerTestResult
-from armnn_py.layer_tests.data.hard_values import from_bits
+from armnn_py.layer_tests.data.hard_values import every_value, from_bits, nearest
 from armnn_py.layers.cast import CONVERSIONS, CastDescriptor
 from armnn_py.reference.expectation import is_float, is_nan, ordinal
 from armnn_py.reference.rounding import to_float64
@@ -45,11 +45,15 @@ def _same(one: Array, other: Array) -> Array:
 def _specified(result: LayerTestResult) -> Array:
     """Where only one answer passes."""
     accepted = result.comparisons[0].expected.accepted
-    return np.asarray(_same(accepted.low, accepted.high) & ~accepted.unspecified)
+    or_nan = accepted.nan_passes & ~is_nan(accepted.low)
+    return np.asarray(_same(accepted.low, accepted.high) & ~or_nan & ~accepted.unspecified)
 
 
 def widens(source: DataType, target: DataType) -> bool:
     """Whether the target holds every value of the source."""
+    if source.bits <= 8:
+        real = to_float64(every_value(source))
+        return bool(_same(to_float64(nearest(real, target)), real).all())
     if source.is_float:
         return target in (source, DataType.Float32)
     whole = min(2 / target.format.epsilon, target.format.largest) if target.is_float else None
@@ -77,7 +81,8 @@ class _Runs:
         """One run holds the negated inputs and then the inputs in reverse, so each has a new position."""
         count = len(self.inputs)
         if self.source.is_float:
-            negated = from_bits(bits_of(self.inputs) ^ self.source.format.sign_bit, self.source)
+            form = self.source.format
+            negated = from_bits(bits_of(self.inputs) ^ form.sign_bit * form.has_sign, self.source)
         else:
             negated = from_bits(0 - bits_of(self.inputs), self.source)
         values = np.concatenate([negated, self.inputs[::-1]])

@@ -8,7 +8,7 @@ from armnn_py.layer_tests.trial import Trial
 def subjects(selection: Selection) -> list[Block]:
     layers = selection.leading_layers
     names = [name for name in selection.sweeps if named_sweeps()[name].descriptor.layer_type in layers]
-    return [block for name in names for block in blocks_of(name)]
+    return [block for name in names for block in blocks_of(name) if selection.suite > 1 or not block.features]
 
 
 def test_sweep(trial: Trial[Block]) -> None:

@@ -65,10 +65,10 @@ def cast(
         return to_float(np.clip(real, lowest, highest), target), np.asarray(np.isinf(real))
 
     def to_a_scale() -> Expectation:
-        """Of zero and of what is too small, some libraries make the smallest value and others NaN."""
+        """Of what lies just outside the range, zero included, some libraries make the limit and others NaN."""
         real, value = to_float64(*inputs), piecewise(to_a_float, *inputs)
         too_small = np.asarray(real < (smallest if flushes else lowest))
-        nan_passes = is_nan(value) | (too_small & (not saturates(descriptor)))
+        nan_passes = is_nan(value) | ((too_small | (real > highest)) & (not saturates(descriptor)))
         found = Expectation(value, lambda: AcceptedRange(value, value, nan_passes, np.asarray(real < 0)))
         return or_value(found, to_float(np.array(lowest), target), too_small)
 

@@ -18,7 +18,7 @@ WITHOUT_OPENCL = {"DetectionPostProcess", "Lstm", "QLstm", "QuantizedLstm", "Uni
 
 
 def test_there_are_enough_cases_in_every_type_and_layout(each_layer):
-    cases, descriptor_class = default_cases(each_layer), descriptor_classes()[each_layer]
+    cases, descriptor_class = default_cases(each_layer, features=ann.ALL_FEATURES), descriptor_classes()[each_layer]
     assert len(cases) >= (500 if "Convolution" in each_layer else 50)
     for checked in (
         {each for case in cases for each in case.info.data_types},

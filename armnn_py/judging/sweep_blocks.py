@@ -14,7 +14,7 @@ from armnn_py.judging.diagnosis.evidence import EXPLAINS, Finding
 from armnn_py.judging.record import Mismatch
 from armnn_py.judging.runner import run_case
 from armnn_py.judging.sweep import Sweep, Tally, check_block
-from armnn_py.layers.cast import CASTS, CastDescriptor, armnn_pairs
+from armnn_py.layers.cast import CASTS, CastDescriptor, armnn_pairs, low_bit_pairs
 
 _INPUTS_PER_BLOCK = 2**24  # the ids depend on it
 _EXAMPLES_SHOWN = 3
@@ -25,7 +25,7 @@ def named_sweeps() -> dict[str, Sweep]:
     """Every conversion that can be swept."""
     found = {}
     for conversion in CASTS:
-        for source, target in armnn_pairs(conversion):
+        for source, target in armnn_pairs(conversion) + (low_bit_pairs() if conversion is CastDescriptor else []):
             if source.bits <= 32:
                 found[name := f"{conversion.layer_type}-{source}-to-{target}"] = Sweep(conversion(), source, target)
                 if conversion is CastDescriptor and target.is_float:
@@ -49,6 +49,10 @@ class Block:
     @property
     def layer_type(self) -> LayerType:
         return self.sweep.descriptor.layer_type
+
+    @property
+    def features(self) -> set[str]:
+        return self.sweep.descriptor._features(self.sweep.info(1))
 
     @property
     def opt_in(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from armnn_py.core.data_types import ARMNN_TYPES, DataType
+from armnn_py.core.data_types import ARMNN_TYPES, FLOAT_TYPES, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.layers import layer
 
@@ -63,6 +63,16 @@ def armnn_pairs(conversion: type[Descriptor]) -> list[tuple[DataType, DataType]]
     """Its sources and targets among the types that every backend knows."""
     pairs = product(conversion.input_types, conversion.output_types)
     return [(source, target) for source, target in pairs if source in ARMNN_TYPES and target in ARMNN_TYPES]
+
+
+def low_bit_pairs() -> list[tuple[DataType, DataType]]:
+    """Cast's other sources and targets."""
+    return [pair for pair in product(DataType, DataType) if not {*pair} <= {*ARMNN_TYPES}]
+
+
+def is_usual(source: DataType, target: DataType) -> bool:
+    """Of a low-bit pair: whether it is one that models have, to or from a float that layers compute in."""
+    return source in FLOAT_TYPES or target in FLOAT_TYPES
 
 
 def saturates(descriptor: Descriptor) -> bool:

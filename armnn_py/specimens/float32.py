@@ -97,11 +97,12 @@ class Float32Backend(ArrayWorkloadFactory):
             return np.asarray(values != 0)
         if not target.is_float:
             return self.saturate(self.to_whole(values) if source.is_float else values, target)
+        narrowed = self.narrow(values, target)
         if saturates(call.descriptor):
-            largest = values.dtype.type(min(target.limits[1], source.limits[1]))
-            outside = np.isfinite(values) & ((values > target.limits[1]) | (values < target.limits[0]))
-            values = np.where(outside, np.sign(values) * largest, values)
-        return self.narrow(values, target)
+            lowest, highest = limits = np.array(target.limits, np.float32)
+            for limit, outside in zip(limits.astype(target.dtype), (values < lowest, values > highest), strict=True):
+                narrowed = np.where(outside & np.isfinite(values), limit, narrowed)
+        return narrowed
 
     def narrow(self, values: Array, target: DataType) -> Array:
         return values.astype(target.dtype)

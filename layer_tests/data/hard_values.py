@@ -44,8 +44,9 @@ def _field(words: Array, start: int, choices: int) -> Array:
     return np.asarray((words >> np.uint64(start) & np.uint64(2**32 - 1)) % np.uint64(choices), np.int64)
 
 
-def _sign(words: Array) -> Array:
-    return np.where(_field(words, 0, 2), -1, 1)
+def _sign(source: DataType, target: DataType, words: Array) -> Array:
+    """Always 1 beside a float that has no sign, for which a negative number tests nothing."""
+    return np.where(_field(words, 0, 1 + (source.format.has_sign and target.format.has_sign)), -1, 1)
 
 
 def _reach(source: DataType, target: DataType) -> int:
@@ -63,7 +64,7 @@ def any_bits(source: DataType, target: DataType, words: Array) -> Array:
 
 def ordinary(source: DataType, target: DataType, words: Array) -> Array:
     real = np.ldexp(1 + _field(words, 1, 2**30) * 2.0**-30, _field(words, 32, 9) - 2)
-    return nearest(_sign(words) * real, source)
+    return nearest(_sign(source, target, words) * real, source)
 
 
 def ties(source: DataType, target: DataType, words: Array) -> Array:
@@ -77,10 +78,10 @@ def ties(source: DataType, target: DataType, words: Array) -> Array:
         fraction = np.where(_field(words, 1, 4) == 3, 2**form.fraction_bits - 1, fraction)
         below = np.ldexp(1 + fraction * form.epsilon, exponent)
         gap = form.ulp(below)
-        return nearest(_sign(words) * (np.floor(below / gap) + 0.5) * gap, source)
-    digits = min(_reach(source, target), source.format.fraction_bits) if source.is_float else 1
+        return nearest(_sign(source, target, words) * (np.floor(below / gap) + 0.5) * gap, source)
+    digits = min(_reach(source, target), source.format.fraction_bits or 1) if source.is_float else 1
     whole = _field(words, 1, 2**digits) >> _field(words, 32, digits)
-    return nearest(_sign(words) * (whole + 0.5), source)
+    return nearest(_sign(source, target, words) * (whole + 0.5), source)
 
 
 def near_ties(source: DataType, target: DataType, words: Array) -> Array:
@@ -98,7 +99,7 @@ def tiny(source: DataType, target: DataType, words: Array) -> Array:
     smallest = np.where(_field(words, 40, 3) == 0, own.smallest_normal, other.smallest_normal)
     depth = np.where(smallest == other.smallest_normal, other.fraction_bits, own.fraction_bits) + 3
     real = np.ldexp(smallest * (1 + _field(words, 1, 2**23) * 2.0**-23), -(_field(words, 24, 2**16) % depth))
-    return nearest(_sign(words) * real, source)
+    return nearest(_sign(source, target, words) * real, source)
 
 
 def edges(source: DataType, target: DataType, words: Array) -> Array:
@@ -111,14 +112,16 @@ def edges(source: DataType, target: DataType, words: Array) -> Array:
     else:
         marks += [float(limit) + nudge for limit in target.limits for nudge in (-1, -0.5, 0.5, 1)]
     real = np.clip(
-        _sign(words) * np.array(marks)[_field(words, 8, len(marks))], float(source.limits[0]), float(source.limits[1])
+        _sign(source, target, words) * np.array(marks)[_field(words, 8, len(marks))],
+        float(source.limits[0]),
+        float(source.limits[1]),
     )
     return stepped(nearest(real, source), _field(words, 40, 5) - 2, source)
 
 
 def powers_of_two(source: DataType, target: DataType, words: Array) -> Array:
     """Where a narrower intermediate type would wrap or lose a bit."""
-    real = np.ldexp(_sign(words), _field(words, 8, min(_reach(source, source), 66)))
+    real = np.ldexp(_sign(source, target, words), _field(words, 8, min(_reach(source, source), 66)))
     return stepped(nearest(real, source), _field(words, 40, 3) - 1, source)
 
 
@@ -126,7 +129,7 @@ def overflowing(source: DataType, target: DataType, words: Array) -> Array:
     """Beyond the target's range, as far as the source goes."""
     start, stop = _reach(source, target), _reach(source, source)
     exponent = start + (_field(words, 32, max(stop - start, 1)) >> _field(words, 56, 4))
-    real = _sign(words) * np.ldexp(1 + _field(words, 1, 2**30) * 2.0**-30, exponent)
+    real = _sign(source, target, words) * np.ldexp(1 + _field(words, 1, 2**30) * 2.0**-30, exponent)
     return nearest(np.clip(real, float(source.limits[0]), float(source.limits[1])), source)
 
 
@@ -137,7 +140,7 @@ def special(source: DataType, target: DataType, words: Array) -> Array:
     width = source.format.fraction_bits
     highest_exponent = source.format.sign_bit - (1 << width)
     payloads: list[Array | int] = [
-        1 << _field(words, 8, width),
+        1 << _field(words, 8, width or 1),
         (1 << width) - 1,
         _field(words, 32, 1 << width),
         1,
@@ -172,3 +175,13 @@ def every_tie(source: DataType, target: DataType) -> Array:
     values = np.unique(values[np.isfinite(values)])
     middles = nearest((values[:-1] + values[1:]) / 2, source)
     return stepped(middles[:, np.newaxis], np.arange(-1, 2), source).ravel()
+
+
+def every_step(source: DataType, target: DataType) -> Array:
+    """Each value of a small target, one more past either end, and each midpoint, all with both their neighbours."""
+    values = to_float64(every_value(target))
+    values = np.unique(values[np.isfinite(values)])
+    below, above = target.format.ulp(values[[0, -1]]) if target.is_float else (1, 1)
+    values = np.array([values[0] - below, *values, values[-1] + above])
+    marks = nearest(np.concatenate([values, (values[:-1] + values[1:]) / 2]), source)
+    return stepped(marks[:, np.newaxis], np.arange(-1, 2), source).ravel()

@@ -13,6 +13,7 @@ from support import expected, make_case
 from test_rounding import GFLOAT
 
 import armnn_py as ann
+from armnn_py.core.data_types import ARMNN_TYPES
 from armnn_py.layer_tests import strategies
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import aimed
@@ -65,9 +66,9 @@ def assert_reference_agrees(case, results):
     np.testing.assert_array_equal(ours[settled], theirs[settled])
 
 
-@pytest.mark.parametrize("source", ann.DataType)
+@pytest.mark.parametrize("source", ARMNN_TYPES)
 def test_conversions(source):
-    for target, saturate in product(ann.DataType, (False, True)):
+    for target, saturate in product(ARMNN_TYPES, (False, True)):
         values = aimed(source, target, Entropy(f"{source}{target}").words(300))
         reference = expected(make_case(ann.CastDescriptor(saturate=saturate), values, source, target))
         unspecified = np.broadcast_to(reference.accepted.unspecified, values.shape)

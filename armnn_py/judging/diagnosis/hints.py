@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.core.data_types import Array, DataLayout
+from armnn_py.core.data_types import Array, DataLayout, DataType
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.judging.case import Case
@@ -114,6 +114,8 @@ class Hints:
         if not isinstance(self.case.descriptor, CASTS):
             return self._regions_by_operand()
         classes = input_classes(self.case.inputs[0], self.source.data_type, self.target.data_type)
+        if self.source.data_type is DataType.QSymmS4:  # its sign must be extended by hand
+            classes["negative"] = np.asarray(self.case.inputs[0] < 0)
         return {f"for {name} inputs": mask for name, mask in classes.items() if name not in ("exact", "inexact")}
 
     def _regions_by_operand(self) -> dict[str, Array]:

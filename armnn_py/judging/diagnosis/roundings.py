@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.data_types import LOW_BIT_TYPES, SMALL_FLOAT_TYPES, Array, DataType
 from armnn_py.judging.diagnosis.evidence import EXPLAINS, Evidence, Finding
-from armnn_py.layers.cast import CASTS
-from armnn_py.reference.expectation import is_nan
+from armnn_py.layers.cast import CASTS, saturates
+from armnn_py.reference.expectation import is_nan, ordinal
 from armnn_py.reference.pieces import Index, parts, pieces
-from armnn_py.reference.rounding import round_half_away, to_float, to_float64, to_integer
+from armnn_py.reference.rounding import finite_or_zero, round_half_away, to_float, to_float64, to_integer
 
 _Store = Callable[[Array], Array]
+_WRAPS = "wrapping round instead of saturating"
 _MODES: dict[str, Callable[[Array], Array]] = {
     "round-toward-zero": np.trunc,
     "round-half-away-from-zero": round_half_away,
@@ -35,6 +36,10 @@ def other_roundings(evidence: Evidence) -> Iterator[Finding]:
         return
     but = ", apart from NaN" * bool((excused & comparison.wrong).any())
     has_leeway = (accepted.low != accepted.high) & ~comparison.wrong
+    if is_cast:  # where several answers pass, the backend's need not be the one that a way below gives
+        several = (ordinal(accepted.low) != ordinal(accepted.high)) | (accepted.nan_passes & ~is_nan(accepted.low))
+        has_leeway = several & ~comparison.wrong
+        excused = excused | has_leeway
     unit = evidence.target.scale_array if evidence.target.data_type.is_quantized and not is_cast else 1.0
 
     def fits(name: str, store: _Store, box: Index) -> bool:
@@ -86,15 +91,36 @@ def _ways_to_store(evidence: Evidence, is_cast: bool) -> dict[str, _Store]:
     if not is_cast and data_type is DataType.Float32:
         return {}  # there, the arithmetic's own error is as large as a rounding
     if is_cast:
-        detours = (DataType.Float32, DataType.Float16, *[DataType.Signed32] * (not data_type.is_float))
+        detours = [DataType.Float32, DataType.Float16, *[DataType.Signed32] * (not data_type.is_float)]
+        detours += [DataType.BFloat16] * (data_type in LOW_BIT_TYPES)
         ways |= {f"a conversion by way of {between}": by_way_of(between) for between in detours}
-    if data_type.is_float:
-        smallest = data_type.format.smallest_normal
-        ways["flushing subnormal results to zero"] = lambda real: to_float(real * (np.abs(real) >= smallest), data_type)
-        ways["clamping to the largest finite value"] = lambda real: to_float(np.clip(real, lowest, highest), data_type)
-    else:
+    if not data_type.is_float:
         whole = np.trunc if is_cast else round_half_away
-        ways["wrapping round instead of saturating"] = lambda real: to_integer(
-            whole(real) + offset, DataType.Signed64
-        ).astype(data_type.dtype)
+        ways[_WRAPS] = lambda real: to_integer(whole(real) + offset, DataType.Signed64).astype(data_type.dtype)
+        return ways
+
+    smallest = data_type.format.smallest_normal
+    ways["flushing subnormal results to zero"] = lambda real: to_float(real * (np.abs(real) >= smallest), data_type)
+    ways["clamping to the largest finite value"] = lambda real: to_float(np.clip(real, lowest, highest), data_type)
+    if data_type in SMALL_FLOAT_TYPES and evidence.comparison.wrong_count >= 3:  # their limits are easily confused
+        top = np.abs(finite_or_zero(to_float64(evidence.comparison.actual))).max()
+        if 0 < top < highest:
+            ways[f"saturating at {top:g}"] = lambda real: to_float(np.clip(real, -top, top), data_type)
+    if data_type is DataType.Float8E8M0:
+        ways["rounding the logarithm"] = lambda real: to_float(np.exp2(np.rint(np.log2(real))), data_type)
+    if saturates(evidence.case.descriptor):
+        ways = {name: _after_clamping(store, data_type) for name, store in ways.items()}
+    if data_type is DataType.Float8E8M0:
+        ways[_WRAPS] = _wrapped_exponent
     return ways
+
+
+def _after_clamping(store: _Store, data_type: DataType) -> _Store:
+    return lambda real: store(np.where(np.isfinite(real), np.clip(real, *data_type.limits), real))
+
+
+def _wrapped_exponent(real: Array) -> Array:
+    scale = DataType.Float8E8M0
+    fraction, exponent = np.frexp(np.where(real == 0, scale.limits[0], real))
+    codes = np.where(np.isfinite(real), exponent - (fraction < 0.75) + scale.format.bias, 0xFF)
+    return codes.astype(np.uint8).view(scale.dtype)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from armnn_py.core.conventions import CastRounding, Conventions, NanInMax, QuantizeTies
-from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, Array, DataType
+from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, SMALL_FLOAT_TYPES, Array, DataType, bits_of
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.cast import saturates
 from armnn_py.layers.pooling import PoolingAlgorithm
 from armnn_py.specimens.call import Call
 from armnn_py.specimens.float32 import Slide, volume
@@ -113,6 +114,23 @@ class FlushingCast(Variant, when=lambda call: call.casts(FLOAT_TYPES, (DataType.
         values, whole = stored.astype(np.float32).ravel(), stored.size // 16 * 16
         values[:whole] = flushed(values[:whole])
         return super().cast(call, values.reshape(stored.shape))
+
+
+class SaturatesInfinity(Variant, when=lambda call: call.casts((), SMALL_FLOAT_TYPES) and saturates(call.descriptor)):
+    """Clamps and then converts, as ONNX and the GPUs' instructions do."""
+
+    def cast(self, call: Call, stored: Array) -> Array:
+        target = call.target.data_type
+        return self.narrow(np.clip(stored.astype(np.float32), *target.limits), target)
+
+
+class ScaleFromBits(Variant, when=lambda call: call.casts(FLOAT_TYPES, (DataType.Float8E8M0,))):
+    """Rounds the bits without their sign, so zero gives the smallest value, and a negative number its magnitude."""
+
+    def narrow(self, values: Array, target: DataType) -> Array:
+        magnitude = bits_of(np.asarray(np.abs(values)))
+        codes = np.where(magnitude < 0x600000, 0, np.minimum((magnitude + 0x400000) >> 23, 0xFF))
+        return codes.astype(np.uint8).view(target.dtype)
 
 
 class ComparesSubnormalsAsZero(
