@@ -7,6 +7,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array, bits_of
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.packing import is_packed
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.system.files import replacing
 
@@ -17,7 +18,7 @@ def npy_has(dtype: np.dtype[Any]) -> bool:
 
 
 def write_npy(path: Path, array: Array) -> None:
-    """Little-endian, in C order. A type that the format lacks goes as its bits."""
+    """Little-endian, in C order. A type that the format lacks goes as its bits, and is never packed."""
     plain = array if npy_has(array.dtype) else bits_of(array)
     with replacing(path) as file:
         np.save(file, np.asarray(plain, plain.dtype.newbyteorder("<"), order="C"), allow_pickle=False)
@@ -47,6 +48,8 @@ def check_npy(path: Path, info: TensorInfo) -> Array:
         raise InvalidArgumentError(f"has type {mapped.dtype!s:.40}, but {info.data_type} is stored as {wanted}")
     if mapped.shape not in (info.shape, (info.num_elements,)):
         raise InvalidArgumentError(f"has shape {list(mapped.shape)}, not {list(info.shape)}")
+    if is_packed(info.data_type) and (code := bits_of(mapped).max()) >= info.data_type.format.code_count:
+        raise InvalidArgumentError(f"has the byte {code}, but each must be one {info.data_type.bits}-bit element")
     return mapped
 
 

@@ -33,6 +33,8 @@ def array_from_data(values: list[Any], info: TensorInfo) -> Array:
         raise InvalidArgumentError(f"data[{index}] is {values[index]}, which is too large for {data_type}")
     for index in np.flatnonzero(np.isnan(real) & (not form.has_nan)):
         raise InvalidArgumentError(f"data[{index}] is NaN, which {data_type} does not have")
+    for index in np.flatnonzero((real <= 0) & (not form.has_sign)):
+        raise InvalidArgumentError(f"data[{index}] is {values[index]}, but {data_type} has only positive numbers")
     return to_float(real, data_type).reshape(info.shape)
 
 

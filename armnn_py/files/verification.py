@@ -10,6 +10,7 @@ import numpy as np
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import BackendError, InvalidArgumentError
+from armnn_py.core.packing import is_packed, packed_size, unpack
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.executing.execution import Execution
 from armnn_py.files.case_files import StoredCase
@@ -89,9 +90,11 @@ def _output(stem: Path, index: int, info: TensorInfo) -> Array:
             return read_npy(files[0], info)
         except InvalidArgumentError as error:
             raise _fault(f"output {index} {error}", *files) from None
-    if (size := files[0].stat().st_size) != info.num_bytes:
-        how = "short" if size < info.num_bytes else "long"
-        raise _fault(f"output {index} is too {how}", f"{files[0]} has {size} bytes, and {info} takes {info.num_bytes}")
+    if (size := files[0].stat().st_size) != (wanted := packed_size(info)):
+        how = "short" if size < wanted else "long"
+        raise _fault(f"output {index} is too {how}", f"{files[0]} has {size} bytes, and {info} takes {wanted}")
+    if is_packed(info.data_type):
+        return unpack(np.fromfile(files[0], np.uint8), info)
     width = info.data_type.dtype.itemsize
     return np.fromfile(files[0], f"<u{width}").astype(f"=u{width}").view(info.data_type.dtype).reshape(info.shape)
 

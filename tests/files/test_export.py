@@ -7,7 +7,7 @@ import pytest
 from toy_converters import assert_refused, cli, write_cases
 
 import armnn_py as ann
-from armnn_py.core.data_types import bits_of
+from armnn_py.core.data_types import ARMNN_TYPES, bits_of
 from armnn_py.files.case_files import load_cases
 from armnn_py.layer_tests.catalogue import default_cases
 
@@ -59,7 +59,7 @@ def test_an_export_holds_what_the_reference_says(tmp_path, inline_limit):
     folder = tmp_path / "frozen"
     assert cli("export", folder, *SELECTION, "--inline-limit", inline_limit).exit_code == 0
     exported, originals = cases_in(folder), {case.name: case for case in default_cases("Cast", "Pooling3d")}
-    assert {case.info.output_infos[0].data_type for case in exported.values()} == set(ann.DataType)
+    assert {case.info.output_infos[0].data_type for case in exported.values()} == set(ARMNN_TYPES)
     assert any(folder.glob("*.npy")) == (inline_limit == 0)
     for name, case in exported.items():
         (expected,) = originals[name].expectations(ann.Conventions())
