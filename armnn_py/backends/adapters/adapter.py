@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
-from armnn_py.core.data_types import ARMNN_TYPES
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport
 from armnn_py.core.layer_type import LayerType
@@ -26,6 +25,6 @@ class Adapter(ArrayWorkloadFactory):
         if descriptor.layer_type not in self.translations:
             return LayerSupport(False, f"there is no translation of {descriptor.layer_type}")
         for data_type in info.data_types:
-            if data_type not in ARMNN_TYPES:
+            if data_type.format.feature not in ("", *self.features):
                 return LayerSupport(False, f"there is no translation of {data_type}")
         return super().is_layer_supported(descriptor, info)

@@ -72,6 +72,8 @@ _TO_BOOLEAN = {
 
 @TRANSLATIONS.of(*CASTS)
 def cast(descriptor: Descriptor, source: Input, target: TensorInfo) -> Traced:
+    if 6 in (source.info.data_type.bits, target.data_type.bits):
+        raise UnsupportedLayerError("XLA does not compile the 6-bit floats")
     if saturates(descriptor) and target.data_type.is_float:
         raise UnsupportedLayerError("astype does not saturate")
     return source.stored.astype(target.data_type.dtype)

@@ -14,6 +14,7 @@ from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.binary import BinaryOperation
@@ -26,6 +27,7 @@ _COMPILES_BETWEEN_CLEARINGS = 500
 
 class JAX(Adapter):
     translations = TRANSLATIONS
+    features = TYPE_FEATURES
 
     def __init__(self) -> None:
         (device,) = jax.numpy.zeros(()).devices()

@@ -18,7 +18,8 @@ from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
 from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.core.layer_type import LayerType
-from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.core.packing import is_packed, pack, unpack
+from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the switch in the API comes too late for the first event
 try:
@@ -32,6 +33,8 @@ except ImportError as error:
     raise BackendUnavailableError(f'{error}; install the extra: pip install ".[onnxruntime]"') from error
 
 modules_in(__package__)
+
+_PACKED = {each.dtype: each for each in DataType if is_packed(each)}
 
 
 class OnnxRuntime(Adapter):
@@ -55,7 +58,7 @@ class OnnxRuntime(Adapter):
         node: Node = TRANSLATIONS[descriptor.layer_type](descriptor, *sources, *info.output_infos)
         session = _session(node, node.output_types or [each.data_type for each in info.output_infos])
         fed = [each for each in node.operands if isinstance(each, Input)]
-        arrays = [np.asarray(each.array, order="C") for each in fed]  # the values below only borrow their memory
+        arrays = list(map(_memory_of, fed))  # the values below only borrow their memory
         # NumPy's own route, `session.run`, cannot carry BFloat16.
         feeds = {
             slot.name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array, element_type(each.info.data_type))
@@ -64,9 +67,19 @@ class OnnxRuntime(Adapter):
         return list(node.restore(*map(_to_array, session.run_with_ort_values(None, feeds))))
 
 
+def _memory_of(source: Input) -> Array:
+    """A value takes its shape from the array, so packed bytes lie at the start of one of the full shape."""
+    if is_packed(source.info.data_type):
+        return np.resize(pack(source.array, source.info.data_type), source.array.shape)
+    return np.asarray(source.array, order="C")
+
+
 def _to_array(value: Any) -> Array:
     memory = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
-    return np.frombuffer(memory, onnx.helper.tensor_dtype_to_np_dtype(value.element_type())).reshape(value.shape())
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(value.element_type())
+    if dtype in _PACKED:
+        return unpack(np.frombuffer(memory, np.uint8), TensorInfo(value.shape(), _PACKED[dtype]))
+    return np.frombuffer(memory, dtype).reshape(value.shape())
 
 
 _REFUSALS: dict[tuple[object, ...], str] = {}

@@ -7,6 +7,7 @@ from armnn_py.backends.adapters.pytorch.tensors import Input, Tensor, element_ty
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.packing import is_packed
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.cast import CASTS, saturates
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
@@ -14,8 +15,11 @@ from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 @TRANSLATIONS.of(*CASTS)
 def cast(descriptor: Descriptor, source: Input, target: TensorInfo) -> Tensor:
-    if saturates(descriptor) and target.data_type.is_float:
-        raise UnsupportedLayerError("Tensor.to does not saturate")
+    if is_packed(source.info.data_type) or is_packed(target.data_type):
+        raise UnsupportedLayerError("Tensor.to has no type of fewer than 8 bits")
+    clamps = target.data_type is DataType.Float8E4M3FN and torch.__version__ >= "2.13"
+    if target.data_type.is_float and saturates(descriptor) != clamps:
+        raise UnsupportedLayerError(f"Tensor.to {'always saturates to this type' if clamps else 'does not saturate'}")
     return source.stored.to(element_type(target), copy=True)
 
 

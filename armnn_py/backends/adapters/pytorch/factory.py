@@ -12,14 +12,18 @@ from armnn_py.backends.adapters.adapter import Adapter
 from armnn_py.backends.adapters.pytorch import TRANSLATIONS
 from armnn_py.backends.adapters.pytorch.conventions import ON_CPU, on_cuda
 from armnn_py.backends.adapters.pytorch.tensors import Input, Tensor
-from armnn_py.core.data_types import Array
+from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
 from armnn_py.core.features import TYPE_FEATURES
+from armnn_py.core.packing import is_packed
 from armnn_py.core.tensor_info import WorkloadInfo
 
 modules_in(__package__)
+
+_AS_CODES = [each.dtype for each in DataType if is_packed(each)]
+"""PyTorch computes in none of these, so a translation gets their bits, one element a byte."""
 
 
 class Torch(Adapter):
@@ -83,7 +87,7 @@ def _crash_if_the_context_is_lost() -> None:
 # Both directions go through bytes, since torch does not know NumPy's BFloat16.
 def _to_tensor(array: Array, place: torch.device) -> Tensor:
     memory = torch.from_numpy(array.reshape(-1).view(np.uint8)).to(place)
-    return memory.view(getattr(torch, array.dtype.name)).view(array.shape)
+    return memory.view(torch.uint8 if array.dtype in _AS_CODES else getattr(torch, array.dtype.name)).view(array.shape)
 
 
 def _to_array(tensor: Tensor) -> Array:
