@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import command
+from support import command, unsized_cases
 
 import armnn_py as ann
 from armnn_py.specimens.float32 import Float32Backend
@@ -35,6 +35,14 @@ def test_the_short_route_passes_and_fails_as_the_guide_says(tmp_path):
     assert command(tmp_path, *arguments).returncode == 0
     (tmp_path / "mine.py").write_text(re.sub(r".*isnan.*\n", "", source))
     assert "wrong only for NaN inputs" in command(tmp_path, *arguments).stdout
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_backend_of_low_bit_types_passes():
+    exec(blocks("reference/types.md", "python")[0], names := {"__name__": "example"})
+    cases = [case for case in unsized_cases("Cast", features=["Float8"]) if case.features]
+    results = [ann.run_case(names["Mine"](), case) for case in cases]
+    assert {result.passed for result in results if result.supported} == {True}
 
 
 def test_the_full_route_passes(tmp_path):
