@@ -39,6 +39,7 @@ _EXPORTS = {
     "core.workload": ["QueueDescriptor", "Workload"],
     "files.case_files": ["load_cases", "save_cases"],
     "judging.case": ["Case"],
+    "judging.one_result": ["assert_correct"],
     "judging.result": ["LayerTestResult"],
     "judging.runner": ["run_case"],
     "layers.registration": ["register_layer"],
@@ -68,9 +69,11 @@ if TYPE_CHECKING:
     from armnn_py.core.workload import QueueDescriptor, Workload
     from armnn_py.files.case_files import load_cases, save_cases
     from armnn_py.judging.case import Case
+    from armnn_py.judging.one_result import assert_correct
     from armnn_py.judging.result import LayerTestResult
     from armnn_py.judging.runner import run_case
     from armnn_py.layers.activation import *
+    from armnn_py.layers.attention import *
     from armnn_py.layers.binary import *
     from armnn_py.layers.blocks import *
     from armnn_py.layers.cast import *

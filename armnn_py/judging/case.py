@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.frameworks import to_framework
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.reduce import ArgMinMaxDescriptor
@@ -46,6 +47,10 @@ class Case:
     @property
     def inputs(self) -> tuple[Array, ...]:
         return _inputs(self)
+
+    def inputs_as(self, framework: str, device: Any = None) -> list[Any]:
+        """Copies of the inputs as tensors of "torch", "jax" or "numpy", on that framework's device."""
+        return [to_framework(each, framework, device) for each in self.inputs]
 
     def expectations(self, conventions: Conventions) -> Sequence[Expectation]:
         return _expectations(self, conventions)

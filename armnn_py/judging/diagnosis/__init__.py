@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 from armnn_py.judging.case import Case
 from armnn_py.judging.diagnosis import alternatives, habits, integer_steps, patterns, roundings
+from armnn_py.judging.diagnosis.attention import AttentionHints
 from armnn_py.judging.diagnosis.evidence import Evidence, Finding
 from armnn_py.judging.diagnosis.hints import Hints
 from armnn_py.judging.diagnosis.pooling import PoolingHints
+from armnn_py.layers.attention import AttentionDescriptor
 from armnn_py.layers.pooling import PoolingDescriptor
 from armnn_py.reference.float_mode import ieee_arithmetic
 
 
 def hints_for(case: Case) -> Hints:
+    if isinstance(case.descriptor, AttentionDescriptor):
+        return AttentionHints(case)
     return PoolingHints(case) if isinstance(case.descriptor, PoolingDescriptor) else Hints(case)
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+import numpy as np
+
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.judging.case import Case
-from armnn_py.judging.diagnosis.evidence import EXPLAINS, Evidence, Finding, elements_of
+from armnn_py.judging.diagnosis.evidence import EXPLAINS, LOCATES, Evidence, Finding, elements_of
 from armnn_py.judging.diagnosis.hints import Hints
 from armnn_py.reference import evaluate
 
@@ -22,14 +24,18 @@ def other_layers(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
             case.descriptor.validate_values(inputs, case.info)
         except InvalidArgumentError:
             continue
-        if _answers(evidence, case, inputs):
+        answered = _answered(evidence, case, inputs)
+        if answered.all():
             yield Finding(cause, EXPLAINS)
+        elif hints.has_tiled_faults and answered[evidence.comparison.wrong].all():
+            yield Finding(cause, LOCATES, f"where it is wrong, it {cause}")
 
 
-def _answers(evidence: Evidence, case: Case, inputs: Sequence[Array]) -> bool:
+def _answered(evidence: Evidence, case: Case, inputs: Sequence[Array]) -> Array:
+    """Where the output is right for this other case."""
     accepted = evaluate(case.descriptor, inputs, case.info, evidence.conventions)[evidence.output].accepted
     actual, wrong = (
         each.reshape(accepted.low.shape) for each in (evidence.comparison.actual, evidence.comparison.wrong)
     )
     # Another layer explains nothing by leaving the wrong elements unspecified.
-    return bool(accepted.contains(actual).all() and not (accepted.unspecified & wrong).any())
+    return np.reshape(accepted.contains(actual) & ~(accepted.unspecified & wrong), evidence.target.shape)

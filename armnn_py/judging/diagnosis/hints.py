@@ -27,6 +27,9 @@ _MOST_INPUTS_TRIED = 5
 
 
 class Hints:
+    has_tiled_faults = False
+    """Whether a lookalike is worth naming if it explains the wrong elements alone."""
+
     def __init__(self, case: Case) -> None:
         self.case = case
         self.source, self.target = case.info.input_infos[0], case.info.output_infos[0]
