@@ -80,6 +80,7 @@ class Conventions:
     convolution: ConvolutionAlgorithm = ConvolutionAlgorithm.Direct
     flush_in_casts: bool = False
     integer_rules: IntegerRules = IntegerRules.Real
+    zeros_in_masked_rows: bool = True
     _overrides: tuple[_Override, ...] = field(default=())
     _float_type: DataType | None = field(default=None, compare=False)
     """That of one workload's data, on which `operands` and `rounds_each_step` depend. `in_force` sets it."""

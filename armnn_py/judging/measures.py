@@ -7,6 +7,7 @@ from typing import NamedTuple
 from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.attention import AttentionDescriptor
 from armnn_py.layers.convolution import ConvolutionDescriptor, TransposeConvolution2dDescriptor
 from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.joining import ConcatDescriptor, StackDescriptor
@@ -46,6 +47,9 @@ def measures(descriptor: Descriptor, info: WorkloadInfo) -> Measures:
     if isinstance(descriptor, ConvolutionDescriptor):
         _of_windows(found, descriptor.windows(shapes[0], shapes[1]))
         found.extents["terms"] = _terms(descriptor, info)
+    elif isinstance(descriptor, AttentionDescriptor):
+        found.extents["terms"] = shapes[1][2]
+        found.settings.update({"masked": len(shapes) == 4, "grouped": shapes[0][1] > shapes[1][1]})
     elif isinstance(descriptor, PoolingDescriptor):
         _of_windows(found, descriptor.windows(source))
     elif isinstance(descriptor, GroupNormalizationDescriptor):
@@ -71,6 +75,8 @@ def work(descriptor: Descriptor, info: WorkloadInfo) -> int:
 
 def _terms(descriptor: Descriptor, info: WorkloadInfo) -> int:
     """Of the sum of products behind each output element, or 0 if there is none."""
+    if isinstance(descriptor, AttentionDescriptor):  # one sum for the score, and one for the result
+        return 2 * info.input_infos[1].shape[2]
     if isinstance(descriptor, BatchMatMulDescriptor):
         return info.input_infos[0].shape[descriptor.matrix_axes[not descriptor.transpose_x]]
     if not isinstance(descriptor, FullyConnectedDescriptor | ConvolutionDescriptor):
