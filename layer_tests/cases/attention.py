@@ -48,25 +48,25 @@ def decoding(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sket
     """One new token, or a few, and enough cached keys for a kernel to split them."""
     keys, size = pick.among("keys", ((1, 9), (255, 256, 257), (513, 700), (1025, 1100))), pick("size", (64, 32))
     extents = _Extents(pick("batch", (1, 2)), *pick("heads", _HEADS[1:3]), pick("new", (1, 1, 1, 4)), keys, size, size)
-    return _sketch(pick, extents, masking, data_type, alignment="BottomRight", data=pick("data", _DATA[:3] + _DATA[1:2]))
+    return _sketch(pick, extents, masking, data_type, pick("data", (*_DATA[:3], "tally")))
 
 
 @family(AttentionDescriptor, cases=3, suite=2, masking=("Full", "Causal", "Additive"))
 def capped(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sketch:
     extents = _Extents(1, *pick("heads", _HEADS[:3]), *[pick.among("keys", _LENGTHS[1:4])] * 2, 32, 32)
-    return _sketch(pick, extents, masking, data_type, softcap=pick("softcap", (50, 30, 4)), data="peaked")
+    return _sketch(pick, extents, masking, data_type, "peaked", pick("softcap", (50, 30, 4)))
 
 
 @family(AttentionDescriptor, cases=2, suite=2, masking=("Full", "Causal"))
 def special(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sketch:
     """A NaN in a query must reach its own row and no other."""
     extents = _Extents(1, 2, 2, *[pick("keys", (5, 72))] * 2, 16, 16)
-    return _sketch(pick, extents, masking, data_type, data="nan")
+    return _sketch(pick, extents, masking, data_type, "nan")
 
 
-def _sketch(pick: Picker, extents: _Extents, masking: str, data_type: DataType, **given: Any) -> Sketch:
+def _sketch(pick: Picker, extents: _Extents, masking: str, data_type: DataType, kind: str = "", softcap: float = 0) -> Sketch:
     batch, heads, key_heads, queries, keys, size, value_size = extents
-    kind = given.pop("data", None) or pick("data", _DATA)
+    kind = kind or pick("data", _DATA)
     settings: dict[str, Any] = {"scale": 2**-10 if kind == "loud" else pick("scale", (None, None, None, 0.3, 1.0))}
     if masking == "Window":
         longest = max(keys - 2, 0)
@@ -75,9 +75,10 @@ def _sketch(pick: Picker, extents: _Extents, masking: str, data_type: DataType, 
         settings |= {"left_window_size": left} | ({"right_window_size": right} if right else {"is_causal": True})
     elif masking == "Causal" or (masking != "Full" and pick("also causal", (False, False, False, True))):
         settings["is_causal"] = True
-    if len(settings) > 1 and queries != keys:
-        settings["alignment"] = pick("alignment", ("BottomRight", "TopLeft")) if queries > 1 else "BottomRight"
-    descriptor = AttentionDescriptor(**settings | {name: given[name] for name in given if masking != "Full" or name != "alignment"})
+    if len(settings) > 1 and queries != keys:  # at the top left, a few queries would see hardly any key
+        is_cached = masking in ("Boolean", "Additive") or queries < 5 or queries * 16 < keys or pick.flag("cache")
+        settings["alignment"] = "BottomRight" if is_cached else "TopLeft"
+    descriptor = AttentionDescriptor(softcap=softcap, **settings)
 
     shapes = (batch, heads, queries, size), (batch, key_heads, keys, size), (batch, key_heads, keys, value_size)
     infos, pattern = [TensorInfo(each, data_type) for each in shapes], ""
@@ -134,9 +135,9 @@ def any_size(pick: Sizer, _: _Class, data_type: DataType) -> Sketch:
     batch, key_heads = pick.batch(), pick.extent("heads")
     queries, keys, size = pick.extent("queries"), pick.extent("keys", longest=2**15), pick.extent("size", longest=64)
     size = size if "size" in pick.given else -(-size // 8) * 8  # as the fast kernels want it
-    masking, capping = pick("masking", _MASKINGS[1::-1]), {"softcap": pick("softcap", (0,))}
+    masking = pick("masking", ("Causal", "Full"))
     extents = _Extents(batch, key_heads * pick("group", (1,)), key_heads, queries, keys, size, size)
-    made = _sketch(pick, extents, masking, data_type, **capping)
+    made = _sketch(pick, extents, masking, data_type, softcap=pick("softcap", (0,)))
     return made._replace(words=[masking, *made.words])
 
 

@@ -51,6 +51,7 @@ class OnnxRuntime(Adapter):
             data_types=[DataType.Float32],
             approximate_activations=True,
         )
+        .where(layers=[LayerType.Attention], data_types=[DataType.Float16], rounds_each_step=True)
     )
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
