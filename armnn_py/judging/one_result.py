@@ -21,6 +21,7 @@ from armnn_py.reference.expectation import ordinal
 # int8 stores two types. The asymmetric one is that of data, and with an offset of 0 the two mean the same.
 _TYPE_OF = {each.dtype: each for each in DataType if each is not DataType.QSymmS8}
 _NAME = "assert_correct"
+_Tensor = tuple[Array, TensorInfo]
 
 
 def assert_correct(actual: Any, descriptor: Descriptor, *inputs: Any, conventions: Conventions | None = None) -> None:
@@ -31,33 +32,59 @@ def assert_correct(actual: Any, descriptor: Descriptor, *inputs: Any, convention
     """
     __tracebackhide__ = True
     if not isinstance(descriptor, Descriptor):
-        raise InvalidArgumentError(f"the second argument must be a descriptor, not {descriptor!r:.80}")
+        example = "such as ann.SoftmaxDescriptor()"
+        raise InvalidArgumentError(f"the second argument must be a descriptor, {example}, not {descriptor!r:.80}")
     if not isinstance(conventions, Conventions | None):
         raise InvalidArgumentError(f"conventions must be a Conventions, not {conventions!r:.80}")
     results = actual if isinstance(actual, list | tuple) and not _is_pair(actual) else [actual]
     outputs = [_tensor(f"output {index}", each, narrows=True) for index, each in enumerate(results)]
     sources = [_tensor(f"input {index}", each) for index, each in enumerate(inputs)]
-    info = WorkloadInfo(tuple(each for _, each in sources), tuple(each for _, each in outputs))
-    try:
-        descriptor.validate(info)
-    except InvalidArgumentError as error:
-        if str(error).partition(": ")[2].startswith("outputs"):  # a wrong shape or type is a wrong result
-            raise AssertionError(f"{_NAME}: {error}") from None
-        raise
+    conventions = conventions or Conventions()
+    if _fault(descriptor, sources, outputs) and {each.data_type for _, each in outputs} == {DataType.Float32}:
+        widened = list(map(_in_float32, sources))
+        if not _fault(descriptor, widened, outputs):
+            sources, conventions = widened, _with_operands_of(sources, conventions)
+    if fault := _fault(descriptor, sources, outputs):
+        is_of_result = str(fault).partition(": ")[2].startswith("outputs")  # a wrong shape or type is a wrong result
+        raise AssertionError(f"{_NAME}: {fault}") if is_of_result else fault
 
-    case = Case(str(descriptor.layer_type), descriptor, info, [array for array, _ in sources])
-    execution = Execution([tuple(array for array, _ in outputs)])
-    result = judge(case, execution, _NAME, conventions or Conventions(), Tolerance.strict)
+    case = Case(str(descriptor.layer_type), descriptor, _info(sources, outputs), [array for array, _ in sources])
+    result = judge(case, Execution([tuple(array for array, _ in outputs)]), _NAME, conventions, Tolerance.strict)
     result.assert_passed()
     if weakness := _weakness(result):
         warnings.warn(f"{_NAME}: this data is too weak to judge {case.layer_type}: {weakness}", stacklevel=2)
+
+
+def _info(sources: list[_Tensor], outputs: list[_Tensor]) -> WorkloadInfo:
+    return WorkloadInfo(tuple(each for _, each in sources), tuple(each for _, each in outputs))
+
+
+def _fault(descriptor: Descriptor, sources: list[_Tensor], outputs: list[_Tensor]) -> InvalidArgumentError | None:
+    try:
+        descriptor.validate(_info(sources, outputs))
+    except InvalidArgumentError as error:
+        return error.with_traceback(None)
+    return None
+
+
+def _in_float32(tensor: _Tensor) -> _Tensor:
+    array, info = tensor
+    return (array.astype(np.float32), TensorInfo(info.shape, DataType.Float32)) if info.data_type.is_float else tensor
+
+
+def _with_operands_of(sources: list[_Tensor], conventions: Conventions) -> Conventions:
+    """A kernel on 16-bit inputs multiplies in that type, whatever its result's. The inputs lose nothing by that."""
+    match list({each.data_type for _, each in sources if each.data_type.is_float}):
+        case [DataType.Float16 | DataType.BFloat16 as half]:
+            return conventions.where(operands=str(half))
+    return conventions
 
 
 def _is_pair(given: Any) -> bool:
     return isinstance(given, list | tuple) and len(given) == 2 and isinstance(given[1], TensorInfo)
 
 
-def _tensor(name: str, given: Any, narrows: bool = False) -> tuple[Array, TensorInfo]:
+def _tensor(name: str, given: Any, narrows: bool = False) -> _Tensor:
     if _is_pair(given):
         if misfit := given[1].misfit(array := to_numpy(given[0])):
             raise InvalidArgumentError(f"{name} {misfit}")
@@ -89,7 +116,10 @@ def _weakness(result: LayerTestResult) -> str | None:
     nonzero = (comparison.expected.value != zero) & ~accepted.unspecified
     if 2 * (blunt := np.count_nonzero(accepted.contains(zero) & nonzero)) > np.count_nonzero(nonzero):
         return f"zero would pass in {blunt} of the {np.count_nonzero(nonzero)} elements that are not zero"
-    if actual.size > 1 and accepted.contains(np.full_like(actual, accepted.low.flat[ordinal(accepted.low).argmax()])).all():
+    if (
+        actual.size > 1
+        and accepted.contains(np.full_like(actual, accepted.low.flat[ordinal(accepted.low).argmax()])).all()
+    ):
         return "one value would pass in every element, so a wrong index cannot show"
     if sources and (sources[0].shape, sources[0].dtype) == (actual.shape, actual.dtype):
         return "a copy of the first input would pass" if accepted.contains(sources[0]).all() else None

@@ -54,7 +54,9 @@ class AttentionDescriptor(Descriptor):
         self._check_shape("inputs[2]", input_shapes[2], (batch, key_heads, keys, value_size))
         scores = [batch, heads, queries, keys]
         for mask in masks:
-            if len(mask) > 4 or any(own not in (1, whole) for own, whole in zip(mask[::-1], scores[::-1], strict=False)):
+            if len(mask) > 4 or any(
+                own not in (1, whole) for own, whole in zip(mask[::-1], scores[::-1], strict=False)
+            ):
                 raise self._invalid(f"inputs[3].shape {list(mask)} does not broadcast to {scores}")
         return ((batch, heads, queries, value_size),)
 

@@ -64,7 +64,9 @@ def special(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sketc
     return _sketch(pick, extents, masking, data_type, "nan")
 
 
-def _sketch(pick: Picker, extents: _Extents, masking: str, data_type: DataType, kind: str = "", softcap: float = 0) -> Sketch:
+def _sketch(
+    pick: Picker, extents: _Extents, masking: str, data_type: DataType, kind: str = "", softcap: float = 0
+) -> Sketch:
     batch, heads, key_heads, queries, keys, size, value_size = extents
     kind = kind or pick("data", _DATA)
     settings: dict[str, Any] = {"scale": 2**-10 if kind == "loud" else pick("scale", (None, None, None, 0.3, 1.0))}
@@ -83,7 +85,13 @@ def _sketch(pick: Picker, extents: _Extents, masking: str, data_type: DataType, 
     shapes = (batch, heads, queries, size), (batch, key_heads, keys, size), (batch, key_heads, keys, value_size)
     infos, pattern = [TensorInfo(each, data_type) for each in shapes], ""
     if masking in ("Boolean", "Additive"):
-        patterns = ("rightpadded", "leftpadded", "scattered", "emptyrows", *("bias", "lowest") * (masking == "Additive"))
+        patterns = (
+            "rightpadded",
+            "leftpadded",
+            "scattered",
+            "emptyrows",
+            *("bias", "lowest") * (masking == "Additive"),
+        )
         pattern = pick("mask", patterns)
         forms = (batch, 1, 1, keys), (batch, 1, queries, keys), (queries, keys), (batch, heads, queries, keys)
         shape = pick("mask shape", (*forms, (1, heads, queries, keys)))
@@ -133,8 +141,7 @@ _MODELS = {
 @at_size(AttentionDescriptor, strength=1, named=_MODELS, thin=[{"group": 1, "data": "ramp", "scale": None}])
 def any_size(pick: Sizer, _: _Class, data_type: DataType) -> Sketch:
     batch, key_heads = pick.batch(), pick.extent("heads")
-    queries, keys, size = pick.extent("queries"), pick.extent("keys", longest=2**15), pick.extent("size", longest=64)
-    size = size if "size" in pick.given else -(-size // 8) * 8  # as the fast kernels want it
+    queries, keys, size = pick.extent("queries"), pick.extent("keys"), pick("size", (8, 64, 32))
     masking = pick("masking", ("Causal", "Full"))
     extents = _Extents(batch, key_heads * pick("group", (1,)), key_heads, queries, keys, size, size)
     made = _sketch(pick, extents, masking, data_type, softcap=pick("softcap", (0,)))

@@ -39,7 +39,10 @@ def queries_keys_values(entropy: Entropy, kind: str, infos: Sequence[TensorInfo]
             q *= 0.25
             for column, (digits, unit) in enumerate(zip(divmod(np.arange(keys), base), (base, 1), strict=True)):
                 if column < size:  # BFloat16 would not hold the position in one
-                    k[..., column], q[..., column] = digits, _signs(Entropy(str(keys)), tuple(rows)) * unit * slope / scale
+                    k[..., column], q[..., column] = (
+                        digits,
+                        _signs(Entropy(str(keys)), tuple(rows)) * unit * slope / scale,
+                    )
         case "tally":  # all keys count alike, and each goes to one column, where it is one of few
             q *= 0.1
             starts = entropy.integers(0, width - 1, (*k.shape[:2], -(-keys // width))).repeat(width, -1)[..., :keys]
@@ -69,4 +72,6 @@ def mask_of(entropy: Entropy, kind: str, info: TensorInfo) -> Array:
     if info.data_type is DataType.Boolean:
         return np.asarray(seen)
     bias = 2 * _noise(entropy, info.shape)
-    return storing(np.where(seen | (kind == "bias"), bias, info.data_type.limits[0] if kind == "lowest" else -np.inf), info)
+    return storing(
+        np.where(seen | (kind == "bias"), bias, info.data_type.limits[0] if kind == "lowest" else -np.inf), info
+    )

@@ -46,7 +46,9 @@ class AttentionSeesAheadInLongPrompts(_Attending, when=lambda call: _is_causal(c
             return super().positions().astype(np.float16).astype(np.int64)
 
 
-class AttentionIgnoresCache(_Attending, when=lambda call: _is_causal(call) and 1 < call.source.shape[2] < key_count(call)):
+class AttentionIgnoresCache(
+    _Attending, when=lambda call: _is_causal(call) and 1 < call.source.shape[2] < key_count(call)
+):
     """Always aligns the causal mask to the top left."""
 
     class Kernel(Tiled):
@@ -107,7 +109,9 @@ class AttentionMaximumStartsAtInfinity(_Attending, when=_has_mask):
         start = np.float32(-np.inf)
 
 
-class AttentionDealsKeyHeads(_Attending, when=lambda call: attends(call) and 1 < call.inputs[1].shape[1] < call.source.shape[1]):
+class AttentionDealsKeyHeads(
+    _Attending, when=lambda call: attends(call) and 1 < call.inputs[1].shape[1] < call.source.shape[1]
+):
     """Takes the remainder of the head's number, and not the quotient."""
 
     class Kernel(Tiled):
