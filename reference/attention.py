@@ -35,7 +35,7 @@ def attention(
     lowest, highest = band(descriptor, queries, keys)
     key_head_of = np.arange(heads) // (heads // key_heads)
     # A kernel may or may not read a key that is masked, and 0 times an infinity or a NaN is NaN.
-    is_spoilt = ~np.isfinite(k).all((2, 3), keepdims=True) | ~np.isfinite(v).all(2, keepdims=True)
+    is_spoilt = np.asarray(~np.isfinite(k).all((2, 3), keepdims=True) | ~np.isfinite(v).all(2, keepdims=True))
 
     def expect(box: Index) -> Expectation:
         rows = np.arange(queries)[box[2], np.newaxis]

@@ -53,15 +53,16 @@ def decoding(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sket
 
 @family(AttentionDescriptor, cases=3, suite=2, masking=("Full", "Causal", "Additive"))
 def capped(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sketch:
-    extents = _Extents(1, *pick("heads", _HEADS[:3]), *[pick.among("keys", _LENGTHS[1:4])] * 2, 32, 32)
+    heads, keys = pick("heads", _HEADS[:3]), pick.among("keys", _LENGTHS[1:4])
+    extents = _Extents(1, *heads, keys, keys, 32, 32)
     return _sketch(pick, extents, masking, data_type, "peaked", pick("softcap", (50, 30, 4)))
 
 
 @family(AttentionDescriptor, cases=2, suite=2, masking=("Full", "Causal"))
 def special(pick: Picker, _: _Class, masking: str, data_type: DataType) -> Sketch:
     """A NaN in a query must reach its own row and no other."""
-    extents = _Extents(1, 2, 2, *[pick("keys", (5, 72))] * 2, 16, 16)
-    return _sketch(pick, extents, masking, data_type, "nan")
+    keys = pick("keys", (5, 72))
+    return _sketch(pick, _Extents(1, 2, 2, keys, keys, 16, 16), masking, data_type, "nan")
 
 
 def _sketch(

@@ -50,8 +50,8 @@ def test_factors_may_have_the_inputs_type_but_no_narrower_one():
     ann.assert_correct(attention(*inputs, weights_in=np.float16), CAUSAL, *inputs)
     with pytest.raises(AssertionError):
         ann.assert_correct(attention(Q, K, V, weights_in=np.float16), CAUSAL, Q, K, V)
+    x = X.astype(np.float16)
     with pytest.raises(AssertionError):
-        x = X.astype(np.float16)
         ann.assert_correct(x.astype(np.float32) @ Y.astype(np.float16), PRODUCT, x, Y)
 
 
@@ -113,4 +113,4 @@ def test_a_misfit_is_named(error, message, arguments):
 def test_the_callers_arrays_stay_writable():
     x, y = X.copy(), Y.copy()
     ann.assert_correct(product := x @ y, PRODUCT, x, y)
-    assert x.flags.writeable and y.flags.writeable and product.flags.writeable
+    assert all(each.flags.writeable for each in (x, y, product))

@@ -12,7 +12,7 @@ TYPES = ("Float32", "Float16", "BFloat16", "Float8E4M3FN", "Float8E5M2", "Float8
 
 
 @pytest.mark.parametrize("framework", ["numpy", "torch", "jax"])
-@pytest.mark.parametrize("data_type", map(ann.DataType, TYPES))
+@pytest.mark.parametrize("data_type", [ann.DataType(each) for each in TYPES])
 def test_every_bit_survives_and_the_framework_reads_the_same_numbers(framework, data_type):
     array = np.arange(256, dtype=np.uint8).repeat(4).view(data_type.dtype).reshape(4, -1).T
     tensor = to_framework(array, framework)
@@ -52,7 +52,11 @@ def test_a_case_gives_its_inputs_as_tensors(framework):
 
 @pytest.mark.parametrize(
     ("framework", "data_type", "message"),
-    [("torch", "QSymmS4", "no tensors of int4"), ("jax", "Signed64", "jax_enable_x64"), ("pytorch", "Float32", "torch")],
+    [
+        ("torch", "QSymmS4", "no tensors of int4"),
+        ("jax", "Signed64", "jax_enable_x64"),
+        ("pytorch", "Float32", "torch"),
+    ],
 )
 def test_what_a_framework_cannot_hold_is_refused(framework, data_type, message):
     with pytest.raises(ann.InvalidArgumentError, match=message):

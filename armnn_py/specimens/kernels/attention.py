@@ -51,7 +51,7 @@ class Tiled:
 
     def positions(self) -> Array:
         has_cache = self.descriptor.alignment is AttentionAlignment.BottomRight
-        return np.arange(self.queries)[:, np.newaxis] + has_cache * (self.keys - self.queries)
+        return np.asarray(np.arange(self.queries)[:, np.newaxis] + has_cache * (self.keys - self.queries))
 
     def is_hidden(self, keys: Array) -> Array:
         ahead, left = keys - self.positions(), self.descriptor.left_window_size
