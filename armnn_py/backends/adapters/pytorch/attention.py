@@ -4,7 +4,6 @@ import warnings
 
 import torch
 from torch.nn import functional
-from torch.nn.attention.bias import causal_lower_right
 
 from armnn_py.backends.adapters.pytorch import TRANSLATIONS
 from armnn_py.backends.adapters.pytorch.tensors import Input, Tensor
@@ -24,6 +23,8 @@ def scaled_dot_product_attention(descriptor: AttentionDescriptor, *tensors: Inpu
     if mask is None and lowest <= 1 - queries and highest == 0:
         is_causal = True
     elif mask is None and lowest <= 1 - queries < 0 < highest == keys - queries:
+        from torch.nn.attention.bias import causal_lower_right  # late, since it imports the compiler
+
         mask = causal_lower_right(queries, keys)
     elif lowest > 1 - queries or highest < keys - 1:  # as its users do, we spell any other window out
         seen = torch.ones(queries, keys, dtype=torch.bool).triu(lowest).tril(highest)
