@@ -13,6 +13,7 @@ from armnn_py.reference.activation import leaky
 from armnn_py.reference.elementwise import or_nan, or_passed_through, rounded_to_whole, signed32
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.remainders import fmod, mod
 from armnn_py.reference.separable import element_by_element
 from armnn_py.reference.transcendental import power
 
@@ -47,6 +48,10 @@ def arithmetic(
             found = (x / y).stored_in(target, first.scale / second.scale * _SUM_UNIT)
         case BinaryOperation.FloorDiv:
             found = rounded_to_whole(_quotient_to_floor(x, y), np.floor, target)
+        case BinaryOperation.Mod:
+            found = mod(x, y).stored_in(target)
+        case BinaryOperation.Fmod:
+            found = fmod(x, y).stored_in(target)
         case BinaryOperation.Power:
             found = power(x, y).stored_in(target)
         case BinaryOperation.Maximum:
@@ -112,6 +117,9 @@ def _in_integers(operation: BinaryOperation, x: Array, y: Array) -> Expectation:
             return signed32(np.sign(x * y) * (np.abs(x) // np.abs(y)), y == 0)
         case BinaryOperation.FloorDiv:
             return signed32(x // y, y == 0)
+        case BinaryOperation.Mod | BinaryOperation.Fmod:
+            traps = (y == 0) | (x // y == 2**31)  # a processor finds the quotient too
+            return signed32(x % y if operation is BinaryOperation.Mod else np.fmod(x, y), traps)
         case BinaryOperation.Power:
             size = np.abs(x).astype(np.float64) ** y  # a negative exponent divides, which truncates
             return signed32(np.where(size < 1, 0, x ** np.abs(y)), size > 2**32)

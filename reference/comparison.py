@@ -26,6 +26,11 @@ _RELATIONS: dict[ComparisonOperation, np.ufunc] = {
     ComparisonOperation.LessOrEqual: np.less_equal,
     ComparisonOperation.NotEqual: np.not_equal,
 }
+_CONNECTIVES: dict[LogicalBinaryOperation, np.ufunc] = {
+    LogicalBinaryOperation.LogicalAnd: np.logical_and,
+    LogicalBinaryOperation.LogicalOr: np.logical_or,
+    LogicalBinaryOperation.LogicalXor: np.logical_xor,
+}
 # What an integer kernel cannot tell apart, in steps of the coarser input, when it rescales both with 8 more bits.
 _RESOLUTION = 1.5 * 2.0**-7
 
@@ -58,5 +63,4 @@ def comparison(
 def logical_binary(
     descriptor: LogicalBinaryDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    x, y = (bits_of(each) != 0 for each in inputs)
-    return [exactly(x & y if descriptor.operation is LogicalBinaryOperation.LogicalAnd else x | y)]
+    return [exactly(_CONNECTIVES[descriptor.operation](*(bits_of(each) != 0 for each in inputs)))]

@@ -48,7 +48,7 @@ def or_passed_through(
 
 
 def rounded_to_whole(x: Estimate, rounding: Callable[[Array], Array], target: TensorInfo) -> Expectation:
-    """A floor or a ceiling. Where the error of `x` reaches past a whole number other than 0, either side passes."""
+    """A floor or the like. Where the error of `x` reaches past one of its jumps, either side passes, except at 0."""
 
     def stored(real: Array) -> Expectation:
         return Estimate(rounding(real), x.conventions).stored_in(target, integer_step=1.0)

@@ -12,7 +12,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from armnn_py.core.conventions import NanInMax
 from armnn_py.core.data_types import Array, Shape
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.reference import transcendental
+from armnn_py.reference import remainders, transcendental
 from armnn_py.reference.estimate import Estimate
 
 _Axes = int | Sequence[int] | None
@@ -61,21 +61,33 @@ def _maximum(x: Estimate, y: Estimate) -> Estimate:
     return _greatest(pair, lambda function, values: np.asarray(function.reduce(values)))
 
 
+def _exact(function: np.ufunc) -> Callable[[Estimate], Estimate]:
+    """A monotonic function with no error of its own. Where that of x reaches past a jump, either side passes."""
+    return lambda x: x.through(function, lambda *_: 0.0)
+
+
 _OPERATIONS: dict[np.ufunc, Callable[..., Estimate]] = {
     np.add: operator.add,
     np.subtract: operator.sub,
     np.multiply: operator.mul,
     np.divide: operator.truediv,
     np.power: transcendental.power,
+    np.remainder: remainders.mod,
+    np.fmod: remainders.fmod,
     np.matmul: lambda x, y: x.dot(y, np.matmul, x.value.shape[-1]),
     np.negative: operator.neg,
     np.absolute: Estimate.__abs__,
     np.square: lambda x: x * x,
+    np.reciprocal: lambda x: 1 / x,
     np.sqrt: Estimate.sqrt,
     np.exp: transcendental.exp,
+    np.expm1: transcendental.accurate_expm1,
     np.log: transcendental.log,
+    np.log1p: transcendental.log1p,
     np.sin: transcendental.sin,
+    np.cos: transcendental.cos,
     np.tanh: transcendental.tanh,
+    **{each: _exact(each) for each in (np.floor, np.ceil, np.rint, np.sign)},
     np.maximum: _maximum,
     np.minimum: lambda x, y: -_maximum(-x, -y),
 }

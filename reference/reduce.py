@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from armnn_py.core.conventions import Conventions, NanInMax
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.data_types import Array, DataType, bits_of
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.reduce import (
     ArgMinMaxDescriptor,
@@ -22,6 +22,8 @@ from armnn_py.reference.expectation import Expectation, exactly
 from armnn_py.reference.extremes import extreme
 from armnn_py.reference.pieces import pieces
 from armnn_py.reference.separable import joined
+from armnn_py.reference.softmax import exponentials, online_error
+from armnn_py.reference.transcendental import log
 
 _SIGNS = {ReduceOperation.Max: 1, ReduceOperation.Min: -1}
 
@@ -46,13 +48,15 @@ def _row_by_row(expect: Callable[[Array], Expectation], rows: Array) -> Expectat
 def _of_rows(
     operation: ReduceOperation, source: TensorInfo, target: TensorInfo, conventions: Conventions, rows: Array
 ) -> Expectation:
+    if source.data_type is DataType.Boolean:
+        return exactly((np.all if operation is ReduceOperation.All else np.any)(bits_of(rows) != 0, -1))
     if source.data_type in (DataType.Signed32, DataType.Signed64):
         return _of_integers(rows.astype(np.int64), operation, source.data_type)
     if operation in _SIGNS:
         real, bound = extreme(rows, source, conventions, _fold_rows, _SIGNS[operation])
         return encode(real, target, conventions, bound)
-    if operation is ReduceOperation.Prod:
-        return _product(Estimate.of(rows, source, conventions)).stored_in(target)
+    if operation in _FORMULAS:
+        return _FORMULAS[operation](Estimate.of(rows, source, conventions)).stored_in(target)
     divisor = rows.shape[-1] if operation is ReduceOperation.Mean else 1
     step = _integer_step(divisor, source, target) if source.data_type.is_quantized else None
     return _sum_over(divisor, rows, source, conventions).stored_in(target, step)
@@ -71,13 +75,14 @@ def _fold_rows(rows: Array, operation: np.ufunc, start: float) -> Array:
     return np.asarray(operation.reduce(rows, -1, np.float64, initial=start))
 
 
-def _sum_over(divisor: int, rows: Array, source: TensorInfo, conventions: Conventions) -> Estimate:
-    def total(terms: Estimate) -> Estimate:
-        return terms.summed_by(lambda each: each.sum(-1), rows.shape[-1], skips_zeros=True)
+def _total(rows: Estimate) -> Estimate:
+    return rows.summed_by(lambda each: each.sum(-1), rows.value.shape[-1], skips_zeros=True)
 
+
+def _sum_over(divisor: int, rows: Array, source: TensorInfo, conventions: Conventions) -> Estimate:
     def divided(terms: Estimate) -> Estimate:
         """A kernel may weight each term before it adds."""
-        return total(terms) if divisor == 1 else (total(terms) / divisor).or_as(total(terms * (1 / divisor)))
+        return _total(terms) if divisor == 1 else (_total(terms) / divisor).or_as(_total(terms * (1 / divisor)))
 
     result = divided(Estimate.of(rows, source, conventions))
     if not source.data_type.is_quantized:
@@ -111,6 +116,37 @@ def _product(rows: Estimate) -> Estimate:
     return rows.derive(value, carried)
 
 
+def _sum_of_squares(rows: Estimate) -> Estimate:
+    return _total(rows * rows)
+
+
+def _norm(rows: Estimate) -> Estimate:
+    """A kernel may first divide by the largest magnitude, as BLAS's nrm2 does."""
+    largest = rows.size.max(-1)
+    unit = rows.derive(np.where(largest > 0, largest, 1.0), float)
+    scaled = _sum_of_squares(rows / unit.moved(lambda each: each[..., np.newaxis])).sqrt() * unit
+    return _sum_of_squares(rows).sqrt().or_as(scaled)
+
+
+def _log_sum_exp(rows: Estimate) -> Estimate:
+    """A row whose maximum is not finite has that for its result."""
+    largest = rows.derive(rows.value.max(-1), lambda: rows.error.max(-1))
+    shifted = rows - largest.moved(lambda each: each[..., np.newaxis])
+    powers = exponentials(shifted.where(np.isfinite(largest.value)[..., np.newaxis], 0.0))
+    total = _total(powers).widened(lambda: online_error(powers, -1)[..., 0])
+    # TOSA's exp may lose `2 |x|` epsilons to working in base 2, which a kernel may do before it subtracts the maximum.
+    return (log(total) + largest).before_rounding(lambda: 2 * rows.format.epsilon * largest.size)
+
+
+_FORMULAS: dict[ReduceOperation, Callable[[Estimate], Estimate]] = {
+    ReduceOperation.Prod: _product,
+    ReduceOperation.L1: lambda rows: _total(abs(rows)),
+    ReduceOperation.L2: _norm,
+    ReduceOperation.SumSquare: _sum_of_squares,
+    ReduceOperation.LogSumExp: _log_sum_exp,
+}
+
+
 def _of_integers(rows: Array, operation: ReduceOperation, data_type: DataType) -> Expectation:
     """Exact. Where the type's bits may not suffice, kernels wrap, saturate or widen, so anything passes."""
 
@@ -123,6 +159,8 @@ def _of_integers(rows: Array, operation: ReduceOperation, data_type: DataType) -
         return exactly((rows.max(-1) if operation is ReduceOperation.Max else rows.min(-1)).astype(data_type.dtype))
     if operation is ReduceOperation.Prod:
         return exactly(rows.prod(-1).astype(data_type.dtype), overflows(np.multiply, rows))
+    if operation in (ReduceOperation.L1, ReduceOperation.SumSquare):
+        rows = np.abs(rows) if operation is ReduceOperation.L1 else rows * rows
     whole = rows.sum(-1)
     if operation is ReduceOperation.Mean:  # toward zero
         whole = (whole - np.fmod(whole, rows.shape[-1])) // rows.shape[-1]

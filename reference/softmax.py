@@ -30,15 +30,19 @@ def softmax(
     shifted = (x - largest) * beta
     if beta != 1:
         shifted = shifted.or_as(x * beta - largest * beta)
-    # Masks are often the lowest float. If such a logit overflows, its exponential is still 0.
-    powers = exp(shifted.where(~(shifted.value < _VANISHES), -np.inf))
-    total = powers.sum((axis,)).widened(lambda: _online_error(powers, axis))
+    powers = exponentials(shifted)
+    total = powers.sum((axis,)).widened(lambda: online_error(powers, axis))
     if isinstance(descriptor, SoftmaxDescriptor):
         return [(powers / total).stored_in(info.output_infos[0])]
     return [(shifted - log(total)).stored_in(info.output_infos[0])]
 
 
-def _online_error(powers: Estimate, axis: int) -> Array:
+def exponentials(shifted: Estimate) -> Estimate:
+    """Masks are often the lowest float. If such a logit overflows, its exponential is still 0."""
+    return exp(shifted.where(~(shifted.value < _VANISHES), -np.inf))
+
+
+def online_error(powers: Estimate, axis: int) -> Array:
     """An online kernel rescales its sum at each new maximum, so a term at most once for each greater one."""
     descending = -np.sort(-np.moveaxis(powers.size, axis, -1))
     rescaled = (descending * np.arange(descending.shape[-1]) * (descending < 1)).sum(-1)

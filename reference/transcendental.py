@@ -15,6 +15,10 @@ from armnn_py.reference.estimate import Estimate
 _APPROXIMATE_SIGMOID, _APPROXIMATE_LOG, _APPROXIMATE_SIN, _APPROXIMATE_ERF = 2.0, 1.5, 3.0, 6.0
 # Beyond this tanh is 1 in every format, so its allowance need not go on growing with x.
 _SATURATED = 10.0
+# Nearer to 0, `log(1 + x)` and `exp(x) - 1` cancel. From here on a log1p or an expm1 may be computed so.
+_CANCELS_BELOW = 0.5
+# A kernel may halve a tiny x, or keep it in two parts. When they flush, PoCL's erf and log1p lose 2.1 smallest normals.
+_FLUSHES_NEAR_ZERO = 3
 # In float64 erf is 1 from 6 on. Up to there, a short series around the nearest node reaches every bit.
 _ERF_REACH, _ERF_NODES_PER_UNIT, _ERF_DEGREE = 6, 128, 6
 
@@ -25,11 +29,16 @@ def allowing(
     relative: Callable[[Array], Array | float],
     floor: float = 0.0,
     lowest: float = -np.inf,
+    flushes: int = 1,
 ) -> Estimate:
-    """A monotonic function. `relative(|x|)` and `floor` are in epsilons. A subnormal result may be lost."""
+    """A monotonic function. `relative(|x|)` and `floor` are in epsilons. A subnormal result may be lost.
+
+    Under `flush_subnormals`, as many subnormals may be lost as its kernels have steps that can flush.
+    """
+    underflow = x.format.smallest_normal * (flushes if x.conventions.flush_subnormals else 1)
 
     def allowance(size: Array, result: Array) -> Array:
-        return np.asarray(x.format.epsilon * np.maximum(relative(size) * result, floor) + x.format.smallest_normal)
+        return np.asarray(x.format.epsilon * np.maximum(relative(size) * result, floor) + underflow)
 
     return x.through(function, allowance, lowest)
 
@@ -69,6 +78,32 @@ def expm1(x: Estimate) -> Estimate:
     return x.derive(np.expm1(x.value), lambda: (exp(x) - 1).error)
 
 
+def accurate_expm1(x: Estimate) -> Estimate:
+    """Everywhere as accurate, for its size, as `exp(x) - 1` is where that has ceased to cancel."""
+
+    def relative(size: Array) -> Array:
+        beyond = np.where(x.value > _CANCELS_BELOW, size, _CANCELS_BELOW)
+        return np.asarray((3 + 2 * beyond) / -np.expm1(-beyond))
+
+    return _after_steps(allowing(x, np.expm1, relative, flushes=_FLUSHES_NEAR_ZERO))
+
+
+def log1p(x: Estimate) -> Estimate:
+    """As accurate as log, and the rounding of `1 + x` where that has ceased to cancel. It has no floor."""
+    relative = 5 + 0.5 / math.log1p(_CANCELS_BELOW)
+    return _after_steps(allowing(x, np.log1p, lambda size: relative, lowest=-1.0, flushes=_FLUSHES_NEAR_ZERO))
+
+
+def _after_steps(result: Estimate) -> Estimate:
+    """Three earlier roundings to the step's format, as in `tanh(x / 2) * (exp(x) + 1)`, where the half may underflow.
+
+    That also covers the one rounding in `exp(x) - 1` or `log(1 + x)`, which the cancellation magnifies up to 2.6 times.
+    """
+    if not (form := result.step_format):
+        return result
+    return result.before_rounding(lambda: 3 * form.unit_roundoff * (result.size + result.error + form.smallest_normal))
+
+
 def softplus(x: Estimate) -> Estimate:
     """A kernel may take `log(1 + exp(x))`, but only until the result is x: later the exponential overflows."""
 
@@ -80,7 +115,8 @@ def softplus(x: Estimate) -> Estimate:
 
 
 def erf(x: Estimate) -> Estimate:
-    return allowing(x, _erf, lambda size: 5, _APPROXIMATE_ERF if x.conventions.approximate_activations else 0.0)
+    floor = _APPROXIMATE_ERF if x.conventions.approximate_activations else 0.0
+    return allowing(x, _erf, lambda size: 5, floor, flushes=_FLUSHES_NEAR_ZERO)
 
 
 def sin(x: Estimate) -> Estimate:

@@ -18,11 +18,11 @@ from armnn_py.layers.unary import (
     codes_of,
 )
 from armnn_py.reference import reference_for
-from armnn_py.reference.elementwise import rounded_to_whole, signed32
+from armnn_py.reference.elementwise import or_value, rounded_to_whole, signed32
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import AcceptedRange, Expectation, exactly
 from armnn_py.reference.separable import element_by_element
-from armnn_py.reference.transcendental import exp, log, sin
+from armnn_py.reference.transcendental import accurate_expm1, cos, erf, exp, log, log1p, sin
 
 _SIGNS: dict[UnaryOperation, Callable[[Any], Any]] = {
     UnaryOperation.Abs: operator.abs,
@@ -34,7 +34,14 @@ _CURVES: dict[UnaryOperation, Callable[[Estimate], Estimate]] = {
     UnaryOperation.Rsqrt: lambda x: 1 / x.sqrt(),
     UnaryOperation.Log: log,
     UnaryOperation.Sin: sin,
+    UnaryOperation.Erf: erf,
+    UnaryOperation.Cos: cos,
+    UnaryOperation.Log1p: log1p,
+    UnaryOperation.Expm1: accurate_expm1,
+    UnaryOperation.Reciprocal: lambda x: 1 / x,
 }
+_ROUNDINGS = {UnaryOperation.Ceil: np.ceil, UnaryOperation.Round: np.rint}
+_PREDICATES = {UnaryOperation.IsNaN: np.isnan, UnaryOperation.IsInf: np.isinf}
 
 
 @reference_for(ElementwiseUnaryDescriptor)
@@ -46,10 +53,15 @@ def elementwise_unary(
     if operation is UnaryOperation.LogicalNot:
         return [exactly(bits_of(stored) == 0)]
     if source.data_type is DataType.Signed32:
-        return [signed32(_SIGNS[operation](stored.astype(np.int64)))]
+        whole = stored.astype(np.int64)
+        return [signed32(np.sign(whole) if operation is UnaryOperation.Sign else _SIGNS[operation](whole))]
     x = Estimate.of(stored, source, conventions)
-    if operation is UnaryOperation.Ceil:
-        return [rounded_to_whole(x, np.ceil, target)]
+    if operation in _PREDICATES:
+        return [exactly(_PREDICATES[operation](x.value))]
+    if operation in _ROUNDINGS:
+        return [rounded_to_whole(x, _ROUNDINGS[operation], target)]
+    if operation is UnaryOperation.Sign:  # ONNX leaves NaN open. NumPy keeps it, and `(x > 0) - (x < 0)` gives 0.
+        return [or_value(rounded_to_whole(x, np.sign, target), np.zeros((), stored.dtype), np.isnan(x.value))]
     if operation in _SIGNS:
         return [_SIGNS[operation](x).stored_in(target, source.scale)]
     return [_CURVES[operation](x).stored_in(target)]

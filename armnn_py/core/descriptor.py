@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from armnn_py.core.data_types import ARMNN_TYPES, Array, DataLayout, DataType, Shape
+from armnn_py.core.enums import Operation
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.fields import as_type
 from armnn_py.core.layer_type import LayerType
@@ -76,16 +77,17 @@ class Descriptor:
         return type(self).infer_output_shapes is Descriptor.infer_output_shapes
 
     def _features(self, info: WorkloadInfo) -> set[str]:
-        """Those that a backend must know: of the types, and of each `field(metadata={"feature": ...})` that is set.
+        """Those that a backend must know: of the types, the operation, and each later field that is set.
 
-        A layer with a later enum member or combination of types adds its feature here.
+        A later field is a `field(metadata={"feature": ...})`. A layer adds any other later form's feature here.
         """
         later = (each for each in fields(self) if each.metadata and getattr(self, each.name) != each.default)
         of_types = {self._later_types.get(each, each.format.feature) for each in info.data_types}
         indices = (each for index, each in enumerate(info.input_infos) if index in self._index_inputs)
         if any(each.data_type is DataType.Signed64 for each in indices):
             of_types.add("Signed64Indices")
-        return (of_types | {each.metadata.get("feature", "") for each in later}) - {""}
+        of_operations = {each._feature for each in vars(self).values() if isinstance(each, Operation)}
+        return (of_types | of_operations | {each.metadata.get("feature", "") for each in later}) - {""}
 
     def _output_shapes(self, info: WorkloadInfo) -> tuple[Shape, ...]:
         return self.infer_output_shapes([tensor.shape for tensor in info.input_infos])

@@ -26,3 +26,16 @@ class NamedEnum(StrEnum):
 
 class Operation(NamedEnum):
     """The base of the enumerations by which a descriptor chooses its function."""
+
+    @property
+    def _feature(self) -> str:
+        """That which a backend must declare to be offered this member. ArmNN's own have none."""
+        return ""
+
+    def _is_after(self, other: Self) -> bool:
+        members = list(type(self))
+        return members.index(self) > members.index(other)
+
+    @classmethod
+    def _of_armnn(cls) -> tuple[Self, ...]:
+        return tuple(each for each in cls if not each._feature)

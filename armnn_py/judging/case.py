@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from armnn_py.core.conventions import Conventions
-from armnn_py.core.data_types import Array
+from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.frameworks import to_framework
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.layers.reduce import ArgMinMaxDescriptor
+from armnn_py.layers.reduce import ArgMinMaxDescriptor, ReduceDescriptor
 from armnn_py.reference import evaluate
 from armnn_py.reference.expectation import Expectation
 from armnn_py.reference.float_mode import ieee_arithmetic
@@ -60,11 +60,17 @@ class Case:
 
 
 def passes_on_zeros(case: Case, expectations: Iterable[Expectation]) -> bool:
-    """Which marks its data as weak, unless no data could give anything else."""
+    """Which marks its data as weak, unless no data could give anything else, or the result is a single yes or no."""
     descriptor = case.descriptor
     if isinstance(descriptor, ArgMinMaxDescriptor) and case.info.input_infos[0].shape[descriptor.axis] == 1:
         return False
+    if isinstance(descriptor, ReduceDescriptor) and _gives_one_boolean(case):  # some case must make it false
+        return False
     return all(each.accepted.contains_zeros for each in expectations)
+
+
+def _gives_one_boolean(case: Case) -> bool:
+    return [(each.data_type, each.num_elements) for each in case.info.output_infos] == [(DataType.Boolean, 1)]
 
 
 # Backends take turns at one case, so remembering the last saves the work without holding a catalogue's data.

@@ -6,7 +6,7 @@ from enum import auto
 from itertools import zip_longest
 from typing import ClassVar
 
-from armnn_py.core.data_types import COMPUTE_TYPES, DataType, Shape
+from armnn_py.core.data_types import COMPUTE_TYPES, FLOAT_TYPES, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.enums import Operation
 from armnn_py.core.tensor_info import WorkloadInfo
@@ -41,6 +41,16 @@ class BinaryOperation(Operation):
     SqDiff = auto()
     Power = auto()
     FloorDiv = auto()
+    Mod = auto()
+    Fmod = auto()
+
+    @property
+    def _feature(self) -> str:
+        return "OnnxElementwise" * self._is_after(BinaryOperation.FloorDiv)
+
+
+REMAINDERS = (BinaryOperation.Mod, BinaryOperation.Fmod)
+REMAINDER_TYPES = (*FLOAT_TYPES, DataType.Signed32)
 
 
 class ComparisonOperation(Operation):
@@ -55,6 +65,11 @@ class ComparisonOperation(Operation):
 class LogicalBinaryOperation(Operation):
     LogicalAnd = auto()
     LogicalOr = auto()
+    LogicalXor = auto()
+
+    @property
+    def _feature(self) -> str:
+        return "OnnxElementwise" * self._is_after(LogicalBinaryOperation.LogicalOr)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +91,14 @@ class Broadcasting(Descriptor):
 
 @layer
 class ElementwiseBinaryDescriptor(Broadcasting, Clamping):
-    """Signed32 stays integer, so Div truncates."""
+    """Signed32 stays integer, so Div truncates. Mod has the divisor's sign, and Fmod the dividend's."""
 
     operation: BinaryOperation = BinaryOperation.Add
+
+    def _check_types(self, info: WorkloadInfo) -> None:
+        if self.operation in REMAINDERS:
+            self._check_type("inputs[0]", info.input_infos[0], REMAINDER_TYPES)
+        super()._check_types(info)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import auto
 from typing import ClassVar
 
-from armnn_py.core.data_types import COMPUTE_TYPES, DataType, Shape
+from armnn_py.core.data_types import COMPUTE_TYPES, FLOAT_TYPES, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.enums import Operation
 from armnn_py.core.tensor_info import MAX_RANK, WorkloadInfo
@@ -20,6 +20,27 @@ class ReduceOperation(Operation):
     Mean = auto()
     Min = auto()
     Prod = auto()
+    All = auto()
+    Any = auto()
+    L1 = auto()
+    L2 = auto()
+    SumSquare = auto()
+    LogSumExp = auto()
+
+    @property
+    def _feature(self) -> str:
+        return "OnnxReductions" * self._is_after(ReduceOperation.Prod)
+
+
+_OWN_TYPES: dict[ReduceOperation, tuple[DataType, ...]] = {
+    ReduceOperation.All: (DataType.Boolean,),
+    ReduceOperation.Any: (DataType.Boolean,),
+    ReduceOperation.L1: (*FLOAT_TYPES, DataType.Signed32),
+    ReduceOperation.L2: FLOAT_TYPES,
+    ReduceOperation.SumSquare: (*FLOAT_TYPES, DataType.Signed32),
+    ReduceOperation.LogSumExp: FLOAT_TYPES,
+}
+"""Of the operations that do not take the layer's `input_types`."""
 
 
 class ArgMinMaxFunction(Operation):
@@ -59,6 +80,13 @@ class ReduceDescriptor(Reducing):
 
     v_axis: tuple[int, ...] = ()
     reduce_operation: ReduceOperation = ReduceOperation.Sum
+
+    def _check_types(self, info: WorkloadInfo) -> None:
+        if self.reduce_operation in _OWN_TYPES:
+            self._check_type("inputs[0]", source := info.input_infos[0], _OWN_TYPES[self.reduce_operation])
+            self._check_type("outputs[0]", info.output_infos[0], [source.data_type])
+        else:
+            super()._check_types(info)
 
 
 @layer

@@ -25,26 +25,49 @@ class UnaryOperation(Operation):
     Log = auto()
     Sin = auto()
     Ceil = auto()
+    Erf = auto()
+    Cos = auto()
+    Log1p = auto()
+    Expm1 = auto()
+    Reciprocal = auto()
+    Round = auto()
+    Sign = auto()
+    IsNaN = auto()
+    IsInf = auto()
+
+    @property
+    def _feature(self) -> str:
+        return "OnnxElementwise" * self._is_after(UnaryOperation.Ceil)
+
+
+PREDICATES = (UnaryOperation.IsNaN, UnaryOperation.IsInf)
 
 
 def types_of(operation: UnaryOperation) -> tuple[DataType, ...]:
     if operation is UnaryOperation.LogicalNot:
         return (DataType.Boolean,)
-    stays_whole = operation in (UnaryOperation.Abs, UnaryOperation.Neg)
+    if operation in PREDICATES:
+        return FLOAT_TYPES
+    stays_whole = operation in (UnaryOperation.Abs, UnaryOperation.Neg, UnaryOperation.Sign)
     return (*COMPUTE_TYPES, DataType.Signed32) if stays_whole else COMPUTE_TYPES
 
 
 @layer
 class ElementwiseUnaryDescriptor(Descriptor):
-    """Boolean is for LogicalNot alone, and Signed32 for Abs and Neg."""
+    """Boolean is for LogicalNot alone, and Signed32 for Abs, Neg and Sign. IsNaN and IsInf map floats to Boolean."""
 
     input_types = output_types = (*COMPUTE_TYPES, DataType.Signed32, DataType.Boolean)
-    keeps_type = True
 
     operation: UnaryOperation = UnaryOperation.Abs
 
+    @property
+    def keeps_type(self) -> bool:  # type: ignore[override]
+        return self.operation not in PREDICATES
+
     def _check_types(self, info: WorkloadInfo) -> None:
         self._check_type("inputs[0]", info.input_infos[0], types_of(self.operation))
+        if self.operation in PREDICATES:
+            self._check_type("outputs[0]", info.output_infos[0], [DataType.Boolean])
         super()._check_types(info)
 
 

@@ -1,6 +1,6 @@
 """ElementwiseBinary with its deprecated spellings, and Prelu."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.broadcasts import (
     ALIGNMENTS,
     FROM_MODELS,
@@ -28,10 +29,13 @@ from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import nearest
 from armnn_py.layer_tests.data.tensors import repeating, storing, telling_values, uniform_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
+from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layer_tests.sizes import ONLY_FLOAT32, at_size
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.binary import (
     FIXED_BINARIES,
+    REMAINDER_TYPES,
+    REMAINDERS,
     AdditionDescriptor,
     DivisionDescriptor,
     ElementwiseBinaryDescriptor,
@@ -43,6 +47,8 @@ from armnn_py.layers.binary import (
 )
 from armnn_py.layers.binary import BinaryOperation as Operation
 
+_OF_ARMNN = Operation._of_armnn()
+_REMAINDERS: dict[str, Any] = {"suite": 2, "operation": REMAINDERS}
 _QUANTIZED = (DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
 _QUANTIZATIONS = ("qfitted", "qfitted", "qsame", "qsame", "qshifted", "qinputs", "qinputs", "qlopsided")
 _LARGEST = 2**31 - 1
@@ -73,13 +79,16 @@ _OPERANDS = {
     Operation.Minimum: _Operands((-4.3, 2.5), whole_first=_FULL, whole_second=_FULL),
     Operation.SqDiff: _Operands((0, 55), whole_first=(2**28, 2**28 + 46340), whole_second=(2**28, 2**28 + 46340)),
     Operation.Power: _Operands((0, 9), (0.2, 3), (-1.3, 2.1), whole_first=(-21, 21), whole_second=(0, 7)),
+    **dict.fromkeys(
+        REMAINDERS, _Operands((-3, 2.5), (-22, 25), whole_first=_FULL, whole_second=(-90, 90), divides=True)
+    ),
 }
 _MAY_OVERFLOW: dict[Operation, Callable[[Array, Array], Array]] = {
     Operation.Add: np.add,
     Operation.Sub: np.subtract,
     Operation.Mul: np.multiply,
     Operation.Div: np.divide,
-    Operation.FloorDiv: np.divide,
+    **dict.fromkeys((Operation.FloorDiv, *REMAINDERS), np.divide),
     Operation.SqDiff: lambda x, y: (x - y) ** 2,
     Operation.Power: np.power,
 }
@@ -131,7 +140,8 @@ def _kind(pick: Picker, data_type: DataType) -> str:
     return pick("quantization", _QUANTIZATIONS) if data_type.is_quantized else ""
 
 
-@family(ElementwiseBinaryDescriptor, cases=len(PATTERNS), operation=Operation)
+@family(ElementwiseBinaryDescriptor, cases=len(PATTERNS), **_REMAINDERS, data_type=REMAINDER_TYPES)
+@family(ElementwiseBinaryDescriptor, cases=len(PATTERNS), operation=_OF_ARMNN)
 @family(*FIXED_BINARIES, cases=len(PATTERNS))
 @family(PreluDescriptor, cases=2 * len(PATTERNS))
 def broadcast(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
@@ -150,7 +160,7 @@ def sizes(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: O
     return _sketch(_layer(cls, operation), data_type, pick("shapes", SIZES), _kind(pick, data_type))
 
 
-@family(ElementwiseBinaryDescriptor, cases=1, operation=Operation, data_type=_QUANTIZED)
+@family(ElementwiseBinaryDescriptor, cases=1, operation=_OF_ARMNN, data_type=_QUANTIZED)
 @family(*FIXED_BINARIES, PreluDescriptor, cases=1, data_type=_QUANTIZED)
 def ties(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
     sketch = _sketch(_layer(cls, operation), data_type, _MANY_PAIRS, "qexact")
@@ -158,14 +168,15 @@ def ties(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Op
     return sketch._replace(outputs=[replace(target, scale=_TIE_SCALES.get(operation, target.scale))])
 
 
-@family(ElementwiseBinaryDescriptor, cases=1, operation=Operation, data_type=_QUANTIZED)
+@family(ElementwiseBinaryDescriptor, cases=1, operation=_OF_ARMNN, data_type=_QUANTIZED)
 @family(*FIXED_BINARIES, PreluDescriptor, cases=1, data_type=_QUANTIZED)
 def limits(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
     """Enough pairs to pass both ends of the output."""
     return _sketch(_layer(cls, operation), data_type, _MANY_PAIRS, "qnarrow")
 
 
-@family(ElementwiseBinaryDescriptor, cases=3, suite=2, operation=Operation)
+@family(ElementwiseBinaryDescriptor, cases=3, **_REMAINDERS, data_type=ONLY_FLOAT32)
+@family(ElementwiseBinaryDescriptor, cases=3, suite=2, operation=_OF_ARMNN)
 @family(*FIXED_BINARIES, cases=3, suite=2)
 def clamped(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
     kind, layer = clamp_kind(pick), _layer(cls, operation)
@@ -179,7 +190,8 @@ def clamped(pick: Picker, cls: type[Descriptor], data_type: DataType, operation:
     return with_clamp(_sketch(layer, data_type, shapes, data), kind, low / 4 if low else high / 9, high / 3)
 
 
-@family(ElementwiseBinaryDescriptor, cases=3, operation=Operation, data_type=FLOAT_TYPES)
+@family(ElementwiseBinaryDescriptor, cases=3, **_REMAINDERS, data_type=FLOAT_TYPES)
+@family(ElementwiseBinaryDescriptor, cases=3, operation=_OF_ARMNN, data_type=FLOAT_TYPES)
 @family(*FIXED_BINARIES, PreluDescriptor, cases=3, data_type=FLOAT_TYPES)
 def hard(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
     """Half of each input is hard, so every mix of hard and ordinary occurs. Prelu's slopes stay finite."""
@@ -215,6 +227,7 @@ def exponents(pick: Picker, cls: type[Descriptor], data_type: DataType, operatio
     return sketch._replace(data=data)
 
 
+@family(ElementwiseBinaryDescriptor, cases=2, **_REMAINDERS, data_type=REMAINDER_TYPES)
 @family(
     ElementwiseBinaryDescriptor,
     cases=2,
@@ -231,6 +244,20 @@ def multiples(pick: Picker, cls: type[Descriptor], data_type: DataType, operatio
         return [nearest(each * 1.0, data_type) for each in (dividends, np.broadcast_to(divisors, shapes.second))]
 
     return _sketch(_layer(cls, operation), data_type, shapes, "")._replace(data=data)
+
+
+@family(ElementwiseBinaryDescriptor, cases=2, **_REMAINDERS, data_type=FLOAT_TYPES)
+def quotients(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation) -> Sketch:
+    """Of every size up to 2**40, or as far as Float16 goes. Past 2**24 a float32 no longer holds their whole part."""
+    shapes = Shapes((31, 33), *pick("divisors", (((31, 33), "same"), ((1,), "scalar_second"))))
+    sketch = _sketch(_layer(cls, operation), data_type, shapes, "")
+
+    def data(entropy: Entropy) -> list[Array]:
+        x, y = (each.astype(np.float64) for each in sketch.data(entropy))
+        shifts = entropy.integers(0, min(data_type.format.max_exponent - 4, 23), x.shape)
+        return [nearest(np.ldexp(x, shifts), data_type), nearest(y / 2**12, data_type)]
+
+    return sketch._replace(data=data)
 
 
 @family(ElementwiseBinaryDescriptor, cases=len(NEAR_MISSES), operation=[Operation.Add, Operation.Mul])
@@ -268,12 +295,13 @@ def roots(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: O
     )
 
 
+@family(ElementwiseBinaryDescriptor, cases=2, **_REMAINDERS, data_type=[DataType.Signed32])
 @family(
     ElementwiseBinaryDescriptor, cases=2, operation=[Operation.Div, Operation.FloorDiv], data_type=[DataType.Signed32]
 )
 @family(DivisionDescriptor, cases=2, data_type=[DataType.Signed32])
 def shifts(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
-    """A scalar power of two invites a shift, which rounds down and knows no sign."""
+    """A scalar power of two invites a shift or a mask, which rounds down and knows no sign."""
     divisor, shapes = pick("divisor", (8, -4)), picked_shapes(pick, "scalar_second")
     sketch = _sketch(_layer(cls, operation), data_type, shapes, "small")
     return sketch._replace(data=lambda entropy: [sketch.data(entropy)[0], np.full(shapes.second, divisor, np.int32)])
@@ -291,7 +319,8 @@ def sides(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: O
     return _sketch(_layer(cls, operation), data_type, pick("shapes", SIDES), _kind(pick, data_type))
 
 
-@family(ElementwiseBinaryDescriptor, cases=1, suite=2, operation=Operation, data_type=[DataType.Signed32])
+@family(ElementwiseBinaryDescriptor, cases=1, **_REMAINDERS, data_type=[DataType.Signed32])
+@family(ElementwiseBinaryDescriptor, cases=1, suite=2, operation=_OF_ARMNN, data_type=[DataType.Signed32])
 @family(*FIXED_BINARIES, cases=1, suite=2, data_type=[DataType.Signed32])
 def ends(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
     """Every pair of the type's ends and of the numbers around powers of two. None overflows, which may trap."""
@@ -313,12 +342,20 @@ def ends(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Op
 
 
 _IN_MODELS = (Operation.Add, Operation.Mul, Operation.Sub, Operation.Div, Operation.Power)
+_LARGE_REMAINDERS = [{"operation": each, "shape": (2, 257, 515), "pattern": "scalar_second"} for each in REMAINDERS]
 
 
 @at_size(
     ElementwiseBinaryDescriptor,
+    strength=1,
+    operations=dict.fromkeys(REMAINDERS, 0),
+    named={"large": _LARGE_REMAINDERS},
+    data_type=(DataType.Float32, DataType.Float16, DataType.Signed32),
+)
+@at_size(
+    ElementwiseBinaryDescriptor,
     strength=3,
-    operations={each: int(each not in _IN_MODELS) for each in Operation},
+    operations={each: int(each not in _IN_MODELS) for each in _OF_ARMNN},
     odd=ALIGNMENTS,
 )
 @at_size(PreluDescriptor, strength=3, odd=ALIGNMENTS)
@@ -326,3 +363,9 @@ _IN_MODELS = (Operation.Add, Operation.Mul, Operation.Sub, Operation.Div, Operat
 def any_size(pick: Sizer, cls: type[Descriptor], data_type: DataType, operation: Operation | None = None) -> Sketch:
     shapes = sized_shapes(pick, either_side=cls is not PreluDescriptor)
     return _sketch(_layer(cls, operation), data_type, shapes, _kind(pick, data_type))
+
+
+@invalid_layers_for(ElementwiseBinaryDescriptor)
+def invalid_remainders(descriptor_class: type[ElementwiseBinaryDescriptor]) -> Iterator[InvalidLayer]:
+    tensor = TensorInfo((3,), DataType.QAsymmU8)
+    yield invalid("inputs[0].data_type", descriptor_class(operation=Operation.Mod), [tensor, tensor], [tensor])

@@ -33,6 +33,7 @@ from armnn_py.layers.binary import (
 _PATTERN_GROUPS = (*([each] for each in PATTERNS[:4]), PATTERNS[4:6], PATTERNS[6:])
 # In the last two the scales are unrelated, so nothing but 0 is equal.
 _QUANTIZATIONS = ("qsame", "qsame", "qshifted", "qexact", "qfitted", "qlopsided")
+_XOR = LogicalBinaryOperation.LogicalXor
 _LOWER = {ComparisonOperation.Greater: 1, ComparisonOperation.Less: 0, ComparisonOperation.NotEqual: 1}
 
 
@@ -96,12 +97,15 @@ def sizes(pick: Picker, _: type[Descriptor], operation: ComparisonOperation, dat
     return _sketch(ComparisonDescriptor(operation=operation), data_type, pick("shapes", SIZES[:3]), kind)
 
 
-@family(LogicalBinaryDescriptor, cases=4 * len(PATTERNS) + len(SIZES), operation=LogicalBinaryOperation)
+@family(LogicalBinaryDescriptor, cases=4 * len(PATTERNS) + len(SIZES), suite=2, operation=[_XOR])
+@family(LogicalBinaryDescriptor, cases=4 * len(PATTERNS) + len(SIZES), operation=LogicalBinaryOperation._of_armnn())
 def logical(pick: Picker, _: type[Descriptor], operation: LogicalBinaryOperation, data_type: DataType) -> Sketch:
     chosen = pick("shapes", (*PATTERNS * 4, *SIZES))
     shapes = chosen if isinstance(chosen, Shapes) else picked_shapes(pick, str(chosen))
     falsifies = operation is LogicalBinaryOperation.LogicalOr and pick("false scalar", (True, True, False))
     lower = int(shapes.pattern != "scalar_first") if falsifies else None
+    if operation is _XOR:
+        lower = pick("false side", (0, 1))
     return _sketch(LogicalBinaryDescriptor(operation=operation), data_type, shapes, lower=lower)
 
 
@@ -116,14 +120,15 @@ def any_size(pick: Sizer, _: type[Descriptor], data_type: DataType, operation: C
     return _sketch(descriptor, data_type, sized_shapes(pick), kind, _LOWER.get(operation))
 
 
+@at_size(LogicalBinaryDescriptor, strength=1, operations={_XOR: 0})
 @at_size(
     LogicalBinaryDescriptor,
     strength=2,
-    operations=dict.fromkeys(LogicalBinaryOperation, 0),
+    operations=dict.fromkeys(LogicalBinaryOperation._of_armnn(), 0),
     foremost=[DataType.Boolean],
 )
 def any_mask(pick: Sizer, _: type[Descriptor], data_type: DataType, operation: LogicalBinaryOperation) -> Sketch:
     shapes = sized_shapes(pick)
     # A true scalar would decide every Or.
-    lower = int(prod(shapes.second) <= prod(shapes.first)) if operation is LogicalBinaryOperation.LogicalOr else None
+    lower = None if operation is LogicalBinaryOperation.LogicalAnd else int(prod(shapes.second) <= prod(shapes.first))
     return _sketch(LogicalBinaryDescriptor(operation=operation), data_type, shapes, lower=lower)

@@ -89,7 +89,7 @@ def on_domain(curve: Curve, data_type: DataType, domain: str) -> Sketch:
 
     def data(entropy: Entropy) -> list[Array]:
         values = every_value(data_type)
-        values = values[to_float64(values) - source.offset >= curve.least]
+        values = values[(to_float64(values) - source.offset) * source.scale >= curve.least]
         edges = storing(np.array([1e9, -1e9 if curve.least < 0 else source.scale]), source)
         return [np.append(edges, np.resize(shuffled(entropy, values), length - len(edges)))]
 

@@ -21,10 +21,10 @@ from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.reduce import MeanDescriptor, ReduceDescriptor, ReduceOperation, Reducing
 
 _Class = type[Reducing]
-Sum, Max, Mean, Min, Prod = ReduceOperation
+Sum, Max, Mean, Min, Prod = _OF_ARMNN = ReduceOperation._of_armnn()
 
 # A letter for each axis: reduced or kept. Kernels have a loop nest for each group.
-_LAYOUTS = (
+LAYOUTS = (
     ("kr", "kkr", "kkkr"),
     ("rk", "rkk", "rrk"),
     ("krk", "krkk", "kkrk"),
@@ -36,13 +36,13 @@ _LAYOUTS = (
 _SUBSETS = ["".join(each) for rank in range(1, 6) for each in product("kr", repeat=rank) if "r" in each]
 
 
-def _picked_rows(pick: Picker, layout: str) -> Rows:
+def picked_rows(pick: Picker, layout: str) -> Rows:
     axes = [axis for axis, letter in enumerate(layout) if letter == "r"]
     shape = picked_shape(pick, len(layout), pick("long axis", (axes[-1], -1)))
     return Rows(shape, axes)
 
 
-def _sketch(
+def reducing(
     pick: Picker,
     descriptor_class: _Class,
     operation: ReduceOperation,
@@ -96,14 +96,16 @@ def _ordinary(
         gain = rows.length if operation is Sum else 1
         target = spanning((), data_type, 0.93 * low * gain, 0.81 * high * gain)
     terms = _wide_integers if data_type is DataType.Signed32 else _terms
-    return _sketch(pick, descriptor_class, operation, rows, (source, target), lambda e: terms(e, rows, operation), word)
+    return reducing(
+        pick, descriptor_class, operation, rows, (source, target), lambda e: terms(e, rows, operation), word
+    )
 
 
-@family(ReduceDescriptor, cases=7, operation=ReduceOperation)
+@family(ReduceDescriptor, cases=7, operation=_OF_ARMNN)
 @family(MeanDescriptor, cases=14)
 def axes(pick: Picker, descriptor_class: _Class, data_type: DataType, operation: ReduceOperation = Mean) -> Sketch:
     """Each of a kernel's loop nests, and each way to requantize."""
-    return _ordinary(pick, descriptor_class, data_type, operation, _picked_rows(pick, pick.among("layout", _LAYOUTS)))
+    return _ordinary(pick, descriptor_class, data_type, operation, picked_rows(pick, pick.among("layout", LAYOUTS)))
 
 
 @family(ReduceDescriptor, cases=len(_SUBSETS), operation=[Sum], data_type=[DataType.Float32])
@@ -111,7 +113,7 @@ def axes(pick: Picker, descriptor_class: _Class, data_type: DataType, operation:
 def subsets(pick: Picker, descriptor_class: _Class, data_type: DataType, operation: ReduceOperation = Mean) -> Sketch:
     """Every set of axes at every rank."""
     layout = pick("layout", _SUBSETS)
-    rows = Rows(pick.shuffled((2, 2, 3, 4, 5))[: len(layout)], _picked_rows(pick, layout).axes)
+    rows = Rows(pick.shuffled((2, 2, 3, 4, 5))[: len(layout)], picked_rows(pick, layout).axes)
     return _ordinary(pick, descriptor_class, data_type, operation, rows)
 
 
@@ -119,7 +121,7 @@ def subsets(pick: Picker, descriptor_class: _Class, data_type: DataType, operati
 @family(MeanDescriptor, cases=4)
 def integers(pick: Picker, descriptor_class: _Class, data_type: DataType, operation: ReduceOperation = Mean) -> Sketch:
     """Small whole numbers or steps. No step can round, so one lost term shows, and about half the results are ties."""
-    rows = _picked_rows(pick, pick.among("layout", _LAYOUTS[:-1]))
+    rows = picked_rows(pick, pick.among("layout", LAYOUTS[:-1]))
     shape = [extent + 2 for extent in rows.shape]
     for axis in rows.axes:
         shape[axis] = 2 ** pick.between(1, 6 // len(rows.axes)) if operation is Mean else rows.shape[axis]
@@ -138,7 +140,7 @@ def integers(pick: Picker, descriptor_class: _Class, data_type: DataType, operat
         return np.asarray(_signs(entropy, rows) * entropy.integers(1, largest, rows.size) * source.scale)
 
     word = ("qexact" if is_same else "qhalved") * data_type.is_quantized
-    return _sketch(pick, descriptor_class, operation, rows, (source, target), terms, word)
+    return reducing(pick, descriptor_class, operation, rows, (source, target), terms, word)
 
 
 @family(ReduceDescriptor, cases=2, operation=(Sum, Max, Mean, Min))
@@ -156,10 +158,10 @@ def long(pick: Picker, descriptor_class: _Class, data_type: DataType, operation:
         steps = entropy.integers(20, 40, rows.size) + 70 * (np.arange(length) >= length - 500)
         return np.asarray(sign * unit * np.where(rows.spots(entropy, length - 500), 120, steps))
 
-    return _sketch(pick, descriptor_class, operation, rows, (source, target), terms)
+    return reducing(pick, descriptor_class, operation, rows, (source, target), terms)
 
 
-@family(ReduceDescriptor, cases=3, operation=ReduceOperation, data_type=FLOAT_TYPES)
+@family(ReduceDescriptor, cases=3, operation=_OF_ARMNN, data_type=FLOAT_TYPES)
 @family(MeanDescriptor, cases=3, data_type=FLOAT_TYPES)
 def hard(pick: Picker, descriptor_class: _Class, data_type: DataType, operation: ReduceOperation = Mean) -> Sketch:
     """NaN, infinities or subnormals, which also fill the last row."""
@@ -176,7 +178,7 @@ def hard(pick: Picker, descriptor_class: _Class, data_type: DataType, operation:
         return real
 
     info = TensorInfo(rows.shape, data_type)
-    return _sketch(pick, descriptor_class, operation, rows, (info, info), terms, word)
+    return reducing(pick, descriptor_class, operation, rows, (info, info), terms, word)
 
 
 @family(MeanDescriptor, cases=1)
@@ -200,7 +202,7 @@ def everywhere(pick: Picker, descriptor_class: _Class, data_type: DataType, oper
     def terms(entropy: Entropy) -> Array:
         return rows.noise(entropy, -30, 30) + sign * 60 * np.eye(rows.length)
 
-    return _sketch(pick, descriptor_class, operation, rows, (source, source), terms, "qsame" * data_type.is_quantized)
+    return reducing(pick, descriptor_class, operation, rows, (source, source), terms, "qsame" * data_type.is_quantized)
 
 
 @family(MeanDescriptor, cases=1)
@@ -212,7 +214,7 @@ def rising(pick: Picker, descriptor_class: _Class, data_type: DataType) -> Sketc
     def terms(entropy: Entropy) -> Array:
         return rows.noise(entropy, -1, 1) + 4 * np.arange(rows.length) / rows.length
 
-    return _sketch(
+    return reducing(
         pick, descriptor_class, Mean, rows, (source, source), terms, "long", "qsame" * data_type.is_quantized
     )
 
@@ -230,7 +232,7 @@ def rescaled(pick: Picker, descriptor_class: _Class, data_type: DataType, operat
     """A global average whose input offset is no whole number of output steps, so it must not be rounded by itself."""
     rows = Rows((1, 3, 3, 131), (1, 2))
     tensors = quantized(rows.shape, data_type, 0.043, 116), quantized((), data_type, 0.0374, 125)
-    return _sketch(pick, descriptor_class, operation, rows, tensors, lambda e: _terms(e, rows, operation), "qother")
+    return reducing(pick, descriptor_class, operation, rows, tensors, lambda e: _terms(e, rows, operation), "qother")
 
 
 _OPERATIONS = {Sum: 0, Mean: 0, Max: 0, Min: 1, Prod: 2}
@@ -273,7 +275,7 @@ def any_size(pick: Sizer, descriptor_class: _Class, data_type: DataType, operati
         return _terms(entropy, rows, operation) * (4000 if word == "loud" else 1)
 
     info = TensorInfo(shape, data_type)
-    return _sketch(pick, descriptor_class, operation, rows, (info, info), terms, word)
+    return reducing(pick, descriptor_class, operation, rows, (info, info), terms, word)
 
 
 @invalid_layers_for(ReduceDescriptor, MeanDescriptor)

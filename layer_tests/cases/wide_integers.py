@@ -27,7 +27,7 @@ _WITH_INDICES: dict[type, tuple[Callable[..., Sketch], ...]] = {
 @family(GatherDescriptor, GatherNdDescriptor, ScatterNdDescriptor, cases=6, suite=2)
 @family(ReverseV2Descriptor, cases=2, suite=2)
 @family(FillDescriptor, cases=3, suite=2, data_type=FillDescriptor.output_types)
-@family(ReduceDescriptor, cases=7, suite=2, operation=ReduceOperation, data_type=[DataType.Signed64])
+@family(ReduceDescriptor, cases=7, suite=2, operation=ReduceOperation._of_armnn(), data_type=[DataType.Signed64])
 def signed64(pick: Picker, cls: Any, data_type: DataType, operation: ReduceOperation | None = None) -> Sketch:
     if operation:
         return _wide_terms(reduce.axes(pick, cls, DataType.Signed32, operation), operation)

@@ -20,6 +20,8 @@ LAYER_OF = {
     "FusedClamp": "Addition",
     "GroupedConvolution": "Convolution2d",
     "Int16x8": "FullyConnected",
+    "OnnxElementwise": "LogicalBinary",
+    "OnnxReductions": "Reduce",
     "Signed64Bias": "FullyConnected",
     "Signed64Indices": "Gather",
     "Signed64Reductions": "Reduce",
@@ -106,7 +108,7 @@ def test_files_carry_the_forms_but_not_to_an_old_backend(tmp_path):
     done = command(tmp_path, "replay", "cases.json", "--backend=mine.py:Mine", "--backend=CpuRef", "--report=r.json")
     assert done.returncode == 0, done.stdout + done.stderr
     counts = [each["counts"] for each in json.loads((tmp_path / "r.json").read_text())["backends"].values()]
-    assert sorted((each["passed"], each["unsupported"]) for each in counts) == [(1, 6), (7, 0)]
+    assert sorted((each["passed"], each["unsupported"]) for each in counts) == [(1, len(LAYER_OF)), (len(cases), 0)]
 
 
 def test_the_suite_and_the_fuzzer_show_an_old_backend_no_form(tmp_path):

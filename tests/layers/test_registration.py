@@ -93,6 +93,18 @@ LAYERS = {
         [lambda d, x, y: x[:, : x.shape[1] // 8 * 8] @ y.T[: x.shape[1] // 8 * 8]],
     ),
     "gate": ({"mode": Mode.Soft}, [(3, 21)], gate, [lambda d, x: gate(replace(d, mode=Mode.Soft), x)]),
+    "compressor": (
+        {},
+        [(3, 21)],
+        lambda d, x: np.sign(x) * np.log1p(abs(x)) * np.reciprocal(2 + np.cos(np.expm1(-abs(x)))),
+        [lambda d, x: np.sign(x) * np.log(1 + abs(x)) / (2 + np.cos(np.expm1(-abs(x))))],
+    ),
+    "sawtooth": (
+        {},
+        [(3, 21)],
+        lambda d, x: x % 1.5 + np.fmod(x, 0.75) + np.rint(x) * (np.ceil(x) - np.floor(x)),
+        [lambda d, x: np.fmod(x, 1.5) + np.fmod(x, 0.75) + np.rint(x) * (np.ceil(x) - np.floor(x))],
+    ),
 }
 
 
@@ -182,7 +194,7 @@ def test_the_long_form_holds_floats_and_integers_to_its_bound():
 @pytest.mark.parametrize(
     ("how", "complaint"),
     [
-        ({"formula": lambda d, x: np.cos(x)}, "formula failed.* no np.cos"),
+        ({"formula": lambda d, x: np.tan(x)}, "formula failed.* no np.tan"),
         ({"formula": lambda d, x: x if x > 0 else -x}, "for np.where alone"),
         ({"formula": lambda d, x: np.asarray(x)}, "no plain arrays"),
         ({"formula": lambda d, x: x.sum()}, r"the shape \(\), and infer_output_shapes \(2,\)"),

@@ -34,6 +34,13 @@ OPERATIONS = {
     "Log": lambda x: math.log(x) if x > 0 else NAN,
     "Sin": math.sin,
     "Ceil": math.ceil,
+    "Erf": math.erf,
+    "Cos": math.cos,
+    "Log1p": lambda x: math.log1p(x) if x > -1 else NAN,
+    "Expm1": math.expm1,
+    "Reciprocal": lambda x: 1 / x,
+    "Round": round,
+    "Sign": lambda x: math.copysign(1, x),
 }
 LAYERS = [
     *((ann.ActivationDescriptor(function=name, a=A, b=B), formula) for name, formula in FORMULAS.items()),

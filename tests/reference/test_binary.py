@@ -21,6 +21,8 @@ EXACTLY = {
     "Minimum": min,
     "SqDiff": lambda x, y: (x - y) ** 2,
     "Power": operator.pow,
+    "Mod": operator.mod,
+    "Fmod": math.fmod,
 }
 RELATIONS = {
     "Equal": operator.eq,

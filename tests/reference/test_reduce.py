@@ -12,7 +12,17 @@ from support import accepts, expected, make_case, unsized_cases
 import armnn_py as ann
 
 NAN, INF = np.nan, np.inf
-FOLDS = {"Sum": sum, "Max": max, "Min": min, "Prod": math.prod, "Mean": lambda terms: sum(terms) / len(terms)}
+FOLDS = {
+    "Sum": sum,
+    "Max": max,
+    "Min": min,
+    "Prod": math.prod,
+    "Mean": lambda terms: sum(terms) / len(terms),
+    "L1": lambda terms: sum(map(abs, terms)),
+    "L2": lambda terms: math.hypot(*terms),
+    "SumSquare": lambda terms: sum(each**2 for each in terms),
+    "LogSumExp": lambda terms: math.log(math.fsum(map(math.exp, terms))),
+}
 
 
 def reducing(operation, values, data_type="Float32", *quantizations):

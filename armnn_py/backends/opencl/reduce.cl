@@ -1,8 +1,17 @@
-enum { Sum, Max, Mean, Min, Prod };
+enum { Sum, Max, Mean, Min, Prod, All, Any, L1, L2, SumSquare, LogSumExp };
+
+INLINED long integer_term(long operation, long x) {
+    return operation == SumSquare ? x * x : operation == L1 && x < 0 ? -x : x;
+}
+
+INLINED float real_term(long operation, float x) {
+    return operation == SumSquare || operation == L2 ? x * x : operation == L1 ? fabs(x) : x;
+}
 
 // An unsigned product or sum may wrap. A signed one may not.
 INLINED long with_integer(long operation, long whole, long term) {
-    return operation == Max ? GREATER(whole, term) : operation == Min ? LESSER(whole, term)
+    return operation == Max || operation == Any ? GREATER(whole, term)
+         : operation == Min || operation == All ? LESSER(whole, term)
          : operation == Prod ? (long)((ulong)whole * (ulong)term) : (long)((ulong)whole + (ulong)term);
 }
 
@@ -28,15 +37,22 @@ kernel void reduce(INPUT(source), OUTPUT(target), long rows, long length, long8 
     if (row >= rows) return;
     long first = locate(row, 0, kept, kept_strides);
 
-    if (source_type == Signed32 || source_type == Signed64) {
-        long whole = load_integer(source, first, source_type);
-        FOR_OTHER_TERMS(whole = with_integer(operation, whole, load_integer(source, at, source_type)));
+    if (source_type == Signed32 || source_type == Signed64 || source_type == Boolean) {
+#define WHOLE_AT(at) integer_term(operation, load_integer(source, at, source_type))
+        long whole = WHOLE_AT(first);
+        FOR_OTHER_TERMS(whole = with_integer(operation, whole, WHOLE_AT(at)));
         store_integer(target, row, target_type, operation == Mean ? whole / length : whole);
         return;
     }
-    float real = LOAD(source, first);
-    FOR_OTHER_TERMS(real = with_real(operation, real, LOAD(source, at)));
-    STORE(target, row, operation == Mean ? real / length : real);
+    long fold = operation == LogSumExp ? Max : operation;
+    float real = real_term(operation, LOAD(source, first));
+    FOR_OTHER_TERMS(real = with_real(fold, real, real_term(operation, LOAD(source, at))));
+    if (operation == LogSumExp) {
+        float shift = isinf(real) ? 0.0f : real, total = exp(LOAD(source, first) - shift);
+        FOR_OTHER_TERMS(total += exp(LOAD(source, at) - shift));
+        real = shift + log(total);
+    }
+    STORE(target, row, operation == Mean ? real / length : operation == L2 ? sqrt(real) : real);
 }
 
 // Whether the element at `at` beats that at `best`. Any number beats a NaN.

@@ -1,6 +1,9 @@
 // The host passes the position of each function in its enum.
 enum { Sigmoid, TanH, Linear, ReLu, BoundedReLu, SoftReLu, LeakyReLu, Absolute, Root, Square, Elu, HardSwish, Gelu };
-enum { Abs, Exp, Sqrt, Rsqrt, Neg, LogicalNot, Log, Sin, Ceil, Floor };
+enum {
+    Abs, Exp, Sqrt, Rsqrt, Neg, LogicalNot, Log, Sin, Ceil,
+    Erf, Cos, Log1p, Expm1, Reciprocal, Round, Sign, IsNaN, IsInf, Floor
+};
 
 INLINED float activate(long function, float x, float a, float b) {
     switch (function) {
@@ -30,7 +33,22 @@ INLINED float map_real(long operation, float x) {
         case Log: return log(x);
         case Sin: return sin(x);
         case Ceil: return ceil(x);
+        case Erf: return erf(x);
+        case Cos: return cos(x);
+        case Log1p: return log1p(x);
+        case Expm1: return expm1(x);
+        case Reciprocal: return 1.0f / x;
+        case Round: return rint(x);
+        case Sign: return (x > 0.0f) - (x < 0.0f);
         default: return floor(x);
+    }
+}
+
+INLINED long map_integer(long operation, long x) {
+    switch (operation) {
+        case LogicalNot: return !x;
+        case Sign: return (x > 0) - (x < 0);
+        default: return operation == Neg || x < 0 ? -x : x;
     }
 }
 
@@ -43,10 +61,11 @@ kernel void unary(INPUT(source), OUTPUT(target), long count, long operation) {
     long index = get_global_id(0);
     if (index >= count) return;
     if (source_type == Signed32 || source_type == Boolean) {
-        long x = load_integer(source, index, source_type);
-        store_integer(target, index, target_type, operation == LogicalNot ? !x : operation == Neg || x < 0 ? -x : x);
+        store_integer(target, index, target_type, map_integer(operation, load_integer(source, index, source_type)));
     } else {
-        STORE(target, index, map_real(operation, LOAD(source, index)));
+        float x = LOAD(source, index);
+        if (target_type == Boolean) store_integer(target, index, Boolean, operation == IsNaN ? isnan(x) : isinf(x));
+        else STORE(target, index, map_real(operation, x));
     }
 }
 

@@ -22,6 +22,11 @@ def _whole_power(x: Array, y: Array) -> Array:
     return np.where(y < 0, _truncated_quotient(np.ones_like(x), product), product)
 
 
+def signed_as(y: Array, rest: Array) -> Array:
+    """C's remainder, moved to the divisor's side of 0."""
+    return np.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
+
+
 # By the operation's name or, where a layer has none, by its own.
 OPERATIONS: dict[str, Combine] = {
     "Add": np.add,
@@ -33,6 +38,8 @@ OPERATIONS: dict[str, Combine] = {
     "SqDiff": lambda x, y: np.square(x - y),
     "Power": np.power,
     "FloorDiv": lambda x, y: np.floor(x / y),
+    "Mod": lambda x, y: signed_as(y, np.fmod(x, y)),
+    "Fmod": np.fmod,
     "Equal": lambda x, y: (x <= y) & (y <= x),
     "Greater": lambda x, y: y < x,
     "GreaterOrEqual": lambda x, y: y <= x,
@@ -41,6 +48,7 @@ OPERATIONS: dict[str, Combine] = {
     "NotEqual": lambda x, y: ~((x <= y) & (y <= x)),
     "LogicalAnd": np.minimum,
     "LogicalOr": np.maximum,
+    "LogicalXor": np.not_equal,
     "Prelu": lambda x, alpha: np.where(x < 0, x * alpha, x),
 }
 _IN_INTEGERS: dict[str, Combine] = {

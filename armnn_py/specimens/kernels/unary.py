@@ -49,13 +49,23 @@ _OPERATIONS: dict[UnaryOperation, Callable[[Array], Array]] = {
     UnaryOperation.Log: np.log,
     UnaryOperation.Sin: np.sin,
     UnaryOperation.Ceil: np.ceil,
+    UnaryOperation.Erf: erf,
+    UnaryOperation.Cos: np.cos,
+    UnaryOperation.Log1p: np.log1p,
+    UnaryOperation.Expm1: np.expm1,
+    UnaryOperation.Reciprocal: np.reciprocal,
+    UnaryOperation.Round: np.rint,
+    UnaryOperation.Sign: np.sign,
+    UnaryOperation.IsNaN: lambda x: x != x,
+    UnaryOperation.IsInf: lambda x: np.abs(x) == np.inf,
 }
 
 
 def mapped(steps: Float32Backend, call: Call, stored: Array, function: Callable[[Array], Array]) -> list[Array]:
     if call.source.data_type in (DataType.Signed32, DataType.Boolean):
         return [function(stored)]
-    return [steps.encode(function(steps.decode(stored, call.source)), call.target)]
+    result = function(steps.decode(stored, call.source))
+    return [result if call.target.data_type is DataType.Boolean else steps.encode(result, call.target)]
 
 
 @kernel_for(ActivationDescriptor)

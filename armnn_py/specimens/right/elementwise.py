@@ -1,16 +1,19 @@
 """Other formulas and formats for the elementwise layers."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from armnn_py.core.conventions import Conventions, NanInMax, QuantizeTies
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.binary import Broadcasting, ComparisonOperation
 from armnn_py.specimens.call import Call
 from armnn_py.specimens.kernels.binary import OPERATIONS, Combine, binary, operation_of
-from armnn_py.specimens.kernels.unary import Formula, activation
+from armnn_py.specimens.kernels.unary import Formula, activation, mapped
 from armnn_py.specimens.right.roundings import rescaled
+from armnn_py.specimens.right.steps import SIXTEEN_BIT_FLOATS, RoundsEachStep
 from armnn_py.specimens.variant import Variant
 
 _FORMULAS: dict[str, Formula] = {
@@ -21,6 +24,18 @@ _FORMULAS: dict[str, Formula] = {
     "Elu": lambda x, a, b: np.where(x >= 0, x, a * np.expm1(x)),
     "HardSwish": lambda x, a, b: x * np.clip(x * (1 / 6) + 0.5, 0, 1),
 }
+_NEAR_ZERO = 0.5
+_FUNCTIONS: dict[str, Callable[[Array], Array]] = {
+    # Kahan's: the quotient makes up for the rounding of `1 + x`.
+    "Log1p": lambda x: np.where(
+        np.abs(x) < _NEAR_ZERO, np.where(1 + x == 1, x, np.log(1 + x) * (x / (1 + x - 1))), np.log(1 + x)
+    ),
+    "Expm1": lambda x: np.where(np.abs(x) < _NEAR_ZERO, np.tanh(x / 2) * (np.exp(x) + 1), np.exp(x) - 1),
+    "Round": lambda x: np.where(np.abs(x) < 2**23, np.copysign(np.abs(x) + 2**23 - 2**23, x), x),
+    "Sign": lambda x: (x > 0).astype(np.float32) - (x < 0),
+}
+# Abramowitz and Stegun's 7.1.26, highest power first.
+_ERF_COEFFICIENTS = np.array([1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0], np.float32)
 _SKIPPING_NAN: dict[str, Combine] = {"Maximum": np.fmax, "Minimum": np.fmin}
 
 
@@ -47,6 +62,41 @@ class OtherElementwiseFormulas(
         if call.is_layer(LayerType.Activation):
             return activation(self, call, inputs[0], _FORMULAS[call.descriptor.function])
         return binary(self, call, inputs[0], inputs[1], _SKIPPING_NAN[operation_of(call)])
+
+
+class OtherUnaryFormulas(
+    Variant,
+    when=lambda call: call.is_layer(LayerType.ElementwiseUnary, types=FLOAT_TYPES) and operation_of(call) in _FUNCTIONS,
+):
+    """What kernels do where their language lacks the function. The sign of NaN is 0."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return mapped(self, call, inputs[0], _FUNCTIONS[operation_of(call)])
+
+
+class UnaryFormulasInSteps(
+    RoundsEachStep,
+    when=lambda call: (
+        call.is_layer(LayerType.ElementwiseUnary, types=SIXTEEN_BIT_FLOATS) and operation_of(call) in ("Log1p", "Expm1")
+    ),
+):
+    """Those formulas on the stored type, as XLA's Float16 Expm1 is."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        return mapped(self, call, inputs[0], _FUNCTIONS[operation_of(call)])
+
+
+class PolynomialErf(Variant, when=lambda call: call.is_layer(LayerType.ElementwiseUnary, operation="Erf")):
+    """The usual short formula, whose error is absolute."""
+
+    conventions = Conventions(approximate_activations=True)
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        def erf(x: Array) -> Array:
+            series = np.polyval(_ERF_COEFFICIENTS, 1 / (1 + 0.3275911 * np.abs(x)))
+            return np.asarray(np.copysign(1 - series * np.exp(-x * x), x))
+
+        return mapped(self, call, inputs[0], erf)
 
 
 class HalfElementwise(

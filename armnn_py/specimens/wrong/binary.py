@@ -8,7 +8,7 @@ from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, Array, DataTy
 from armnn_py.core.layer_type import LayerType
 from armnn_py.layers.binary import Broadcasting, ComparisonOperation
 from armnn_py.specimens.call import Call
-from armnn_py.specimens.kernels.binary import OPERATIONS, binary, operation_of
+from armnn_py.specimens.kernels.binary import OPERATIONS, binary, operation_of, signed_as
 from armnn_py.specimens.mistakes import RoundsTiesToEven, WrapsAround
 from armnn_py.specimens.variant import Condition, Fault
 
@@ -126,6 +126,62 @@ class FloorDivByReciprocal(_WrongOperation, when=_is("FloorDiv", types=(DataType
 
     def combine(self, x: Array, y: Array) -> Array:
         return np.asarray(np.floor(x * (1 / y)))
+
+
+class FmodByQuotient(_WrongOperation, when=_is("Fmod", types=FLOAT_TYPES)):
+    """Takes `x - y * trunc(x / y)`, of which nothing is left at a large quotient."""
+
+    def combine(self, x: Array, y: Array) -> Array:
+        return np.where(np.isinf(y), np.fmod(x, y), x - y * np.trunc(x / y))
+
+
+class FmodByFusedQuotient(_WrongOperation, when=_is("Fmod", "Mod", types=FLOAT_TYPES)):
+    """Takes `x - y * trunc(x / y)` without rounding the product, which is right until the quotient itself rounds."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        self._has_divisors_sign = operation_of(call) == "Mod"
+        return super().compute(call, *inputs)
+
+    def combine(self, x: Array, y: Array) -> Array:
+        rest = np.where(np.isinf(y), np.fmod(x, y), x - y.astype(np.float64) * np.trunc(x / y)).astype(np.float32)
+        return signed_as(y, rest) if self._has_divisors_sign else rest
+
+
+class ModHasDividendsSign(_WrongOperation, when=_is("Mod")):
+    """Is C's `%` or `fmod`."""
+
+    def combine(self, x: Array, y: Array) -> Array:
+        return np.asarray(np.fmod(x, y))
+
+
+class ModMovesZero(_WrongOperation, when=_is("Mod")):
+    """Adds the divisor whenever the inputs' signs differ, even to a remainder of 0."""
+
+    def combine(self, x: Array, y: Array) -> Array:
+        return np.where((x < 0) != (y < 0), np.fmod(x, y) + y, np.fmod(x, y))
+
+
+class ModAddsDivisorFirst(_WrongOperation, when=_is("Mod")):
+    """Takes `(x % y + y) % y`, whose sum rounds or overflows."""
+
+    def combine(self, x: Array, y: Array) -> Array:
+        return np.asarray(np.fmod(np.fmod(x, y) + y, y))
+
+
+class ScalarFmodMasks(
+    _WrongOperation, when=lambda call: _is("Fmod", types=_SIGNED32)(call) and call.inputs[1].num_elements == 1
+):
+    """Keeps the low bits for a scalar power of two, which is wrong for a negative dividend."""
+
+    def combine(self, x: Array, y: Array) -> Array:
+        return np.where((y > 0) & (y & (y - 1) == 0), x & (y - 1), np.fmod(x, y))
+
+
+class XorAddsBytes(_WrongOperation, when=_is("LogicalXor")):
+    """Adds the bytes as for a sum of one bit, but 2 is true as well."""
+
+    def combine(self, x: Array, y: Array) -> Array:
+        return np.asarray(x.astype(np.uint8) + y)
 
 
 class PowerByLogarithm(_WrongOperation, when=_is("Power", types=FLOAT_TYPES)):

@@ -1,16 +1,18 @@
 """Faults in Reduce, Mean and ArgMinMax."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from armnn_py.core.data_types import FLOAT_TYPES, QUANTIZED_TYPES, Array, DataType
 from armnn_py.core.layer_type import LayerType
 from armnn_py.layers.reduce import ReduceOperation
 from armnn_py.specimens.call import Call
-from armnn_py.specimens.kernels.reduce import arg_min_max, combined, first_greatest, reduce, reduces
+from armnn_py.specimens.kernels.reduce import arg_min_max, combined, finite_maximum, first_greatest, reduce, reduces
 from armnn_py.specimens.mistakes import KeepsQuantization
 from armnn_py.specimens.variant import Condition, Fault
 
-Sum, Max, Mean, Min, Prod = ReduceOperation
+Sum, Max, Mean, Min, Prod, All, Any, L1, L2, SumSquare, LogSumExp = ReduceOperation
 _BYTES = (DataType.QAsymmU8, DataType.QAsymmS8)
 
 
@@ -109,6 +111,106 @@ class ReduceMergesSeparateAxes(Fault, when=reduces()):
         merged = np.moveaxis(inputs[0], axes, range(axes[0], axes[0] + len(axes))).shape
         misread = np.moveaxis(inputs[0].reshape(merged), range(axes[0], axes[0] + len(axes)), axes)
         return super().compute(call, misread)
+
+
+class AllSkipsTail(_Combining, when=reduces(All)):
+    """Reads whole words of 8 bytes, and leaves out what follows the last."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return super().combine(call, terms[: len(terms) // 8 * 8 or None])
+
+
+class WholeAllKeepsFirstBlock(_Combining, when=lambda call: reduces(All)(call) and call.target.num_elements == 1):
+    """Splits a whole tensor among blocks of 1,024, and takes the first block's answer for all."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return super().combine(call, terms[:1024])
+
+
+class AnyCountsIn8Bits(_Combining, when=reduces(Any)):
+    """Adds the bytes in a byte, so that 256 of them are none."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return np.asarray(terms.sum(0) % 2**8)
+
+
+class L1KeepsFirstSign(_Combining, when=reduces(L1)):
+    """Starts from the first element as it is, as a sum may."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return np.asarray(super().combine(call, terms) + 2 * np.minimum(terms[0], 0))
+
+
+class L2SquaresInHalf(_Combining, when=reduces(L2, types=(DataType.Float16,))):
+    """Stores the sum of squares as Float16 before the root, and so overflows from a norm of 256 on."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        total = self.add_up(terms * terms)
+        return np.asarray(np.sqrt(np.where(np.isinf(total.astype(np.float16)), np.inf, total)))
+
+
+class L2AddsEpsilon(_Combining, when=reduces(L2, types=(DataType.Float32,))):
+    """Shares a normalization's kernel, with its 1e-12 under the root."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return np.asarray(np.sqrt(self.add_up(terms * terms) + 1e-12))
+
+
+class SquaresPartialSums(_Combining, when=reduces(L2, SumSquare)):
+    """Reduces a long row in two passes of one kernel, which squares the first pass's sums again."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        if len(terms) > 1024:
+            terms = np.add.reduceat(terms * terms, range(0, len(terms), 1024))
+        return super().combine(call, terms)
+
+
+class CopiesLoneTerm(_Combining, when=reduces(L1, L2, SumSquare)):
+    """Takes a reduction over an axis of extent 1 for a copy."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        return terms[0] if len(terms) == 1 else super().combine(call, terms)
+
+
+class _Shifting(_Combining):
+    def combine(self, call: Call, terms: Array) -> Array:
+        shift = self.shift(terms)
+        return np.asarray(shift + np.log(self.add_up(np.exp(terms - shift))))
+
+    @abstractmethod
+    def shift(self, terms: Array) -> Array: ...
+
+
+class LogSumExpOverflows(_Shifting, when=reduces(LogSumExp)):
+    """Subtracts no maximum."""
+
+    def shift(self, terms: Array) -> Array:
+        return np.zeros(terms.shape[1:], terms.dtype)
+
+
+class LogSumExpMaximumStartsAtZero(_Shifting, when=reduces(LogSumExp)):
+    """Its maximum is never negative, so a row far below 0 underflows."""
+
+    def shift(self, terms: Array) -> Array:
+        return np.asarray(np.maximum(finite_maximum(terms), 0))
+
+
+class LogSumExpOfMaskedRowIsNan(_Shifting, when=reduces(LogSumExp)):
+    """Subtracts a maximum of -inf from -inf."""
+
+    def shift(self, terms: Array) -> Array:
+        return np.where(np.isneginf(terms).all(0), terms[0], finite_maximum(terms))
+
+
+class LogSumExpMissesRescale(_Combining, when=reduces(LogSumExp)):
+    """Goes through blocks of 1,024, and does not rescale its sum when a later one raises the maximum."""
+
+    def combine(self, call: Call, terms: Array) -> Array:
+        total = np.zeros_like(terms[0])
+        for stop in range(1024, len(terms) + 1024, 1024):
+            shift = finite_maximum(terms[:stop])
+            total = total + self.add_up(np.exp(terms[stop - 1024 : stop] - shift))
+        return np.asarray(shift + np.log(total))
 
 
 class _Choosing(Fault):

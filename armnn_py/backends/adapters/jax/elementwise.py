@@ -40,11 +40,20 @@ _ACTIVATIONS = {
 _UNARY = {
     UnaryOperation.Abs: jnp.abs,
     UnaryOperation.Ceil: jnp.ceil,
+    UnaryOperation.Cos: jnp.cos,
+    UnaryOperation.Erf: lax.erf,
     UnaryOperation.Exp: jnp.exp,
+    UnaryOperation.Expm1: jnp.expm1,
+    UnaryOperation.IsInf: jnp.isinf,
+    UnaryOperation.IsNaN: jnp.isnan,
     UnaryOperation.Log: jnp.log,
+    UnaryOperation.Log1p: jnp.log1p,
     UnaryOperation.LogicalNot: jnp.logical_not,
     UnaryOperation.Neg: jnp.negative,
+    UnaryOperation.Reciprocal: jnp.reciprocal,
+    UnaryOperation.Round: jnp.rint,
     UnaryOperation.Rsqrt: lax.rsqrt,
+    UnaryOperation.Sign: jnp.sign,
     UnaryOperation.Sin: jnp.sin,
     UnaryOperation.Sqrt: jnp.sqrt,
 }
@@ -53,6 +62,8 @@ _ARITHMETIC = {
     BinaryOperation.Add: jnp.add,
     BinaryOperation.Div: lambda *pair: lax.div(*jnp.broadcast_arrays(*pair)),  # jnp.divide makes floats of integers
     BinaryOperation.FloorDiv: jnp.floor_divide,
+    BinaryOperation.Fmod: jnp.fmod,
+    BinaryOperation.Mod: jnp.remainder,
     BinaryOperation.Mul: jnp.multiply,
     BinaryOperation.Power: jnp.power,
     BinaryOperation.SqDiff: lambda x, y: jnp.square(x - y),
@@ -67,6 +78,7 @@ _TO_BOOLEAN = {
     ComparisonOperation.NotEqual: jnp.not_equal,
     LogicalBinaryOperation.LogicalAnd: jnp.logical_and,
     LogicalBinaryOperation.LogicalOr: jnp.logical_or,
+    LogicalBinaryOperation.LogicalXor: jnp.logical_xor,
 }
 
 

@@ -1,5 +1,6 @@
 """Activation, and the other layers that work element by element."""
 
+from armnn_py.backends.adapters.onnx_model import OPSET
 from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, qlinear
 from armnn_py.backends.adapters.refusals import refuse_quantized, refuse_requantizing
 from armnn_py.core.errors import UnsupportedLayerError
@@ -7,6 +8,7 @@ from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.layers.binary import (
     ARITHMETIC,
+    REMAINDERS,
     Arithmetic,
     BinaryOperation,
     ComparisonDescriptor,
@@ -18,6 +20,8 @@ from armnn_py.layers.unary import ElementwiseUnaryDescriptor, FloorDescriptor, U
 
 _LAST_EXPERIMENTAL_OPSET = 9
 """ONNX then dropped Affine and ScaledTanh. The runtime keeps their kernels."""
+_FLOAT_MOD_OPSET = 28
+_LATER_OPSETS = {"Log1p": 29, "Expm1": 29}
 
 _ARITHMETIC = {
     BinaryOperation.Add: "Add",
@@ -72,7 +76,7 @@ def unary(descriptor: ElementwiseUnaryDescriptor, source: Input, target: TensorI
         raise UnsupportedLayerError("there is no operator for Rsqrt")
     operator = descriptor.operation.removeprefix("Logical")
     refuse_quantized(operator, target)
-    return Node(operator, [source])
+    return Node(operator, [source], opset=_LATER_OPSETS.get(operator, OPSET))
 
 
 @TRANSLATIONS.of(FloorDescriptor)
@@ -82,6 +86,10 @@ def floor(descriptor: FloorDescriptor, source: Input, target: TensorInfo) -> Nod
 
 @TRANSLATIONS.of(*ARITHMETIC)
 def arithmetic(descriptor: Arithmetic, first: Input, second: Input, target: TensorInfo) -> Node:
+    if descriptor.operation in REMAINDERS:
+        is_fmod = descriptor.operation is BinaryOperation.Fmod
+        opset = _FLOAT_MOD_OPSET if target.data_type.is_float and not is_fmod else OPSET
+        return Node("Mod", [first, second], {"fmod": is_fmod}, opset=opset)
     if not (operator := _ARITHMETIC.get(descriptor.operation)):
         raise UnsupportedLayerError(f"there is no operator for {descriptor.operation}")
     if operator in ("Max", "Min"):

@@ -114,6 +114,8 @@ def _load(model: bytes, operator: str) -> Any:
         try:
             session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
         except (ort_errors.NotImplemented, ort_errors.InvalidGraph, ort_errors.Fail) as error:
+            if "is under development" in str(error):
+                raise UnsupportedLayerError(f"{operator} needs a later opset than this version has") from None
             if not isinstance(error, ort_errors.NotImplemented) and "Type Error" not in str(error):
                 raise
             raise UnsupportedLayerError(f"{operator} has no kernel for this type") from None

@@ -10,10 +10,13 @@ from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, MeanDescriptor, ReduceDescriptor, ReduceOperation
 
+_ON_BOOLEANS = {ReduceOperation.All: ReduceOperation.Min, ReduceOperation.Any: ReduceOperation.Max}
+
 
 @TRANSLATIONS.of(ReduceDescriptor, MeanDescriptor)
 def reduce(descriptor: ReduceDescriptor | MeanDescriptor, source: Input, target: TensorInfo) -> Node:
     operation, axes = descriptor.reduce_operation, descriptor.reduced_axes(source.array.ndim)
+    operation = _ON_BOOLEANS.get(operation, operation)
     node = Node(f"Reduce{operation}", [source, int64s(axes)], {"keepdims": descriptor.keep_dims})
     if operation in (ReduceOperation.Max, ReduceOperation.Min):
         refuse_requantizing(node.operator, source.info, target)

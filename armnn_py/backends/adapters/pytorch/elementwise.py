@@ -16,9 +16,8 @@ from armnn_py.layers.binary import (
     ComparisonDescriptor,
     ComparisonOperation,
     LogicalBinaryDescriptor,
-    LogicalBinaryOperation,
 )
-from armnn_py.layers.unary import ElementwiseUnaryDescriptor, FloorDescriptor, UnaryOperation
+from armnn_py.layers.unary import ElementwiseUnaryDescriptor, FloorDescriptor
 
 _ARITHMETIC = {
     BinaryOperation.Add: torch.add,
@@ -29,6 +28,8 @@ _ARITHMETIC = {
     BinaryOperation.Minimum: torch.minimum,
     BinaryOperation.Power: torch.pow,
     BinaryOperation.FloorDiv: torch.floor_divide,
+    BinaryOperation.Mod: torch.remainder,
+    BinaryOperation.Fmod: torch.fmod,
     BinaryOperation.SqDiff: lambda *pair: functional.mse_loss(*torch.broadcast_tensors(*pair), reduction="none"),
 }
 _QUANTIZED = {BinaryOperation.Add: torch.ops.quantized.add, BinaryOperation.Mul: torch.ops.quantized.mul}
@@ -42,9 +43,13 @@ _COMPARISONS = {
 }
 
 
+def _name_of(operation: str) -> str:
+    return operation.lower().replace("logical", "logical_")
+
+
 @TRANSLATIONS.of(ElementwiseUnaryDescriptor)
 def unary(descriptor: ElementwiseUnaryDescriptor, source: Input, target: TensorInfo) -> Tensor:
-    name = "logical_not" if descriptor.operation is UnaryOperation.LogicalNot else descriptor.operation.lower()
+    name = _name_of(descriptor.operation)
     return getattr(torch, name)(source.plain(name))
 
 
@@ -77,5 +82,4 @@ def comparison(descriptor: ComparisonDescriptor, first: Input, second: Input, ta
 
 @TRANSLATIONS.of(LogicalBinaryDescriptor)
 def logical(descriptor: LogicalBinaryDescriptor, first: Input, second: Input, target: TensorInfo) -> Tensor:
-    function = torch.logical_and if descriptor.operation is LogicalBinaryOperation.LogicalAnd else torch.logical_or
-    return function(first.stored, second.stored)
+    return getattr(torch, _name_of(descriptor.operation))(first.stored, second.stored)

@@ -36,6 +36,14 @@ def _reduced(operation: ReduceOperation, source: Input, axes: tuple[int, ...]) -
             return source.plain("sum").sum(axes, dtype=x.dtype)
         case ReduceOperation.Prod:  # it takes one axis
             return source.plain("prod").movedim(axes, last_axes).flatten(last_axes[0]).prod(-1, dtype=x.dtype)
+        case ReduceOperation.All | ReduceOperation.Any | ReduceOperation.LogSumExp:
+            return getattr(torch, operation.lower())(x, axes)
+        case ReduceOperation.L1 | ReduceOperation.L2:
+            if not x.is_floating_point():
+                raise UnsupportedLayerError("vector_norm takes no integers")
+            return torch.linalg.vector_norm(x, 1 if operation is ReduceOperation.L1 else 2, axes)
+        case ReduceOperation.SumSquare:
+            raise UnsupportedLayerError("there is no operator for SumSquare")
     if source.info.data_type is DataType.Signed32:
         raise UnsupportedLayerError("mean takes no integers")
     if source.info.data_type.is_quantized and axes != last_axes:
