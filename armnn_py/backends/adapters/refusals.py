@@ -1,9 +1,18 @@
 """The reasons for turning down a layer that several runtimes have in common."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.pooling import PoolingDescriptor
+
+
+def operator_name(names: Mapping[Any, str], operation: str) -> str:
+    if operation not in names:
+        raise UnsupportedLayerError(f"there is no operator for {operation}")
+    return names[operation]
 
 
 def requantizes(*tensors: TensorInfo) -> bool:

@@ -3,7 +3,7 @@
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
-from armnn_py.backends.adapters.refusals import refuse_requantizing
+from armnn_py.backends.adapters.refusals import operator_name, refuse_requantizing
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import UnsupportedLayerError
@@ -35,6 +35,10 @@ _FUNCTIONS_AT = {
     (ActivationFunction.BoundedReLu, 1.0, -1.0): "RELU_N1_TO_1",
     (ActivationFunction.BoundedReLu, 1.0, 0.0): "RELU_0_TO_1",
 }
+_UNARY = {
+    UnaryOperation(name): name.upper()
+    for name in ("Abs", "Ceil", "Cos", "Exp", "Log", "Neg", "Round", "Rsqrt", "Sign", "Sin", "Sqrt")
+} | {UnaryOperation.LogicalNot: "LOGICAL_NOT"}
 _BINARY = {
     BinaryOperation.Add: "ADD",
     BinaryOperation.Div: "DIV",
@@ -45,6 +49,7 @@ _BINARY = {
     BinaryOperation.SqDiff: "SQUARED_DIFFERENCE",
     BinaryOperation.Power: "POW",
     BinaryOperation.FloorDiv: "FLOOR_DIV",
+    BinaryOperation.Mod: "FLOOR_MOD",
 }
 _TESTS = {
     ComparisonOperation.Equal: "EQUAL",
@@ -74,9 +79,9 @@ def activation(descriptor: ActivationDescriptor, source: Tensor, target: Tensor)
 
 @TRANSLATIONS.of(ElementwiseUnaryDescriptor)
 def unary(descriptor: ElementwiseUnaryDescriptor, source: Tensor, target: Tensor) -> Operator:
-    if descriptor.operation is UnaryOperation.Neg and source.data_type.is_quantized:
+    name = operator_name(_UNARY, descriptor.operation)
+    if name == "NEG" and source.data_type.is_quantized:
         raise UnsupportedLayerError("NEG takes stored values for plain integers")
-    name = "LOGICAL_NOT" if descriptor.operation is UnaryOperation.LogicalNot else descriptor.operation.upper()
     return Operator(name, [source], [target])
 
 
@@ -87,7 +92,7 @@ def floor(descriptor: Descriptor, source: Tensor, target: Tensor) -> Operator:
 
 @TRANSLATIONS.of(*ARITHMETIC)
 def arithmetic(descriptor: Arithmetic, first: Tensor, second: Tensor, target: Tensor) -> Operator:
-    name = _BINARY[descriptor.operation]
+    name = operator_name(_BINARY, descriptor.operation)
     if name in ("MAXIMUM", "MINIMUM"):
         refuse_requantizing(name, first.info, second.info, target.info)
     if name == "FLOOR_DIV" and target.data_type.is_quantized:
@@ -103,7 +108,7 @@ def arithmetic(descriptor: Arithmetic, first: Tensor, second: Tensor, target: Te
 def predicate(
     descriptor: ComparisonDescriptor | LogicalBinaryDescriptor, first: Tensor, second: Tensor, target: Tensor
 ) -> Operator:
-    name = _TESTS[descriptor.operation]
+    name = operator_name(_TESTS, descriptor.operation)
     if first.data_type is DataType.QSymmS16 and name not in ("EQUAL", "NOT_EQUAL"):
         refuse_requantizing(f"{name} of 16-bit values", first.info, second.info)
     return Operator(name, [first, second], [target])

@@ -53,7 +53,8 @@ class LiteRT(Adapter):
     translations = TRANSLATIONS
     conventions = BUILTIN_CONVENTIONS
     features: Collection[str] = (
-        "FusedClamp", "GroupedConvolution", "Int16x8", "Signed64Bias", "Signed64Indices", "Signed64Reductions"
+        "FusedClamp", "GroupedConvolution", "Int16x8", "OnnxElementwise", "OnnxReductions",
+        "Signed64Bias", "Signed64Indices", "Signed64Reductions",
     )  # fmt: skip
     resolver: ClassVar[Any] = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 

@@ -3,7 +3,7 @@
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator, type_code
 from armnn_py.backends.adapters.lite_rt.tensor import Tensor
-from armnn_py.backends.adapters.refusals import refuse_requantizing
+from armnn_py.backends.adapters.refusals import operator_name, refuse_requantizing
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, MeanDescriptor, ReduceDescriptor, ReduceOperation
 
 _REDUCERS = {
@@ -12,12 +12,14 @@ _REDUCERS = {
     ReduceOperation.Mean: "MEAN",
     ReduceOperation.Min: "REDUCE_MIN",
     ReduceOperation.Prod: "REDUCE_PROD",
+    ReduceOperation.All: "REDUCE_ALL",
+    ReduceOperation.Any: "REDUCE_ANY",
 }
 
 
 @TRANSLATIONS.of(ReduceDescriptor, MeanDescriptor)
 def reduce(descriptor: ReduceDescriptor | MeanDescriptor, source: Tensor, target: Tensor) -> Operator:
-    name, axes = _REDUCERS[descriptor.reduce_operation], descriptor.reduced_axes(len(source.shape))
+    name, axes = operator_name(_REDUCERS, descriptor.reduce_operation), descriptor.reduced_axes(len(source.shape))
     if descriptor.reduce_operation in (ReduceOperation.Max, ReduceOperation.Min):
         refuse_requantizing(name, source.info, target.info)
     if len(axes) == len(source.shape) and not descriptor.keep_dims:

@@ -2,7 +2,7 @@
 
 from armnn_py.backends.adapters.onnx_model import OPSET
 from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, qlinear
-from armnn_py.backends.adapters.refusals import refuse_quantized, refuse_requantizing
+from armnn_py.backends.adapters.refusals import operator_name, refuse_quantized, refuse_requantizing
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
@@ -90,8 +90,7 @@ def arithmetic(descriptor: Arithmetic, first: Input, second: Input, target: Tens
         is_fmod = descriptor.operation is BinaryOperation.Fmod
         opset = _FLOAT_MOD_OPSET if target.data_type.is_float and not is_fmod else OPSET
         return Node("Mod", [first, second], {"fmod": is_fmod}, opset=opset)
-    if not (operator := _ARITHMETIC.get(descriptor.operation)):
-        raise UnsupportedLayerError(f"there is no operator for {descriptor.operation}")
+    operator = operator_name(_ARITHMETIC, descriptor.operation)
     if operator in ("Max", "Min"):
         refuse_requantizing(operator, first.info, second.info, target)
     elif operator in ("Add", "Mul") and target.data_type.is_quantized:
