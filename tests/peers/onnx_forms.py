@@ -13,7 +13,9 @@ BYTES = Fed(np.arange(-128, 128, dtype=np.int8).reshape(1, 4, 8, 8))
 TIES = Fed(f32([*np.arange(-600, 600) / 4, 1e9, -1e9]).reshape(-1, 2))
 STATISTICS = w(4), w(4), w(4), w(4, low=0.1)
 SAME, POOLS = ("SAME_UPPER", "SAME_LOWER"), ("MaxPool", "AveragePool", "LpPool")
-REDUCTIONS = [f"Reduce{name}" for name in ("Max", "Mean", "Min", "Prod", "Sum", "L1", "L2", "LogSum", "SumSquare")]
+REDUCTIONS = [
+    f"Reduce{name}" for name in ("Max", "Mean", "Min", "Prod", "Sum", "L1", "L2", "LogSum", "LogSumExp", "SumSquare")
+]
 COORDINATES = "asymmetric", "align_corners", "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel"
 PLANE = {"kernel_shape": [3, 2], "strides": [2, 3]}
 
@@ -54,6 +56,12 @@ ELEMENTWISE = [
     *(one(kind, x(3, 4), w(4), x(3, 1)) for kind in ("Sum", "Max", "Min")),
     one("Mean", x(4), x(4), x(4)),
     one("Pow", IMAGE, 3),
+    *(one("Mod", INTEGERS, np.int32(-3), fmod=each) for each in (0, 1)),
+    one("Mod", IMAGE, f32(-0.7), fmod=1),
+    *(one(kind, IMAGE) for kind in ("Cos", "Erf")),
+    *(one(kind, TIES) for kind in ("Round", "Sign")),
+    one("Sign", INTEGERS),
+    *(one(kind, Fed(f32([np.nan, -np.inf, 1, np.inf]))) for kind in ("IsNaN", "IsInf")),
     *(one(kind, POSITIVE) for kind in ("Log", "Sqrt", "Reciprocal")),
     *(one(kind, IMAGE) for kind in ("Abs", "Ceil", "Exp", "Floor", "Neg", "Sin", "Relu", "Sigmoid", "Tanh", "Gelu")),
     *(one(kind, IMAGE) for kind in ("Elu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "Softplus", "Softsign")),
@@ -82,6 +90,7 @@ ALONG_AXES = [
     *(one(kind, POSITIVE, [0], keepdims=0) for kind in REDUCTIONS),
     one("ReduceSum", ROWS, keepdims=0),
     *(one(f"Reduce{name}", Fed(np.int64([2**40 + 1, -3, 5]))) for name in ("Max", "Min", "Prod", "Sum")),
+    *(one(kind, Fed(np.tri(4, 3, -1, dtype=bool)), [1]) for kind in ("ReduceMax", "ReduceMin")),
     one("ReduceSum", ROWS, noop_with_empty_axes=1),
     one("ArgMax", ROWS, axis=-2),
     one("ArgMin", x(5), keepdims=0),
@@ -191,7 +200,8 @@ REFUSED = {
     "backward slice": one("Slice", ROWS, [-1], [2**63 - 1], [0], [-1]),
     "empty list of axes": one("Squeeze", x(1, 3), np.int64([])),
     "shape must be constant": one("Reshape", ROWS, Fed(np.array([-1]))),
-    "inputs must be constant": one("Cos", ROWS),
+    "input must be constant": one("Trilu", ROWS),
+    "detect_negative=0": one("IsInf", ROWS, detect_negative=0),
     "type int8": one("Add", BYTES, BYTES),
     "type int64": one("Add", IDS, IDS),
     "not Signed64": one("Less", IDS, 2**40),

@@ -208,7 +208,7 @@ MODELS = {
     "resize": direct(op("Resize", Resize={"xScale": 2, "yScale": 1.5})),
     **{f"unary {name}": plain(unary(name)) for name in ("ABS", "NEG", "FLOOR", "CEIL", "SQUARE", "EXP", "RECIPROCAL")},
     **{f"unary {name}": plain(unary(name)) for name in ("SIN", "SIGMOID", "TANH", "HARDSWISH", "SILU")},
-    **{f"unary {name}": plain(unary(name)) for name in ("GELU", "GELU_STANDARD")},
+    **{f"unary {name}": plain(unary(name)) for name in ("GELU", "GELU_STANDARD", "COS", "ERF", "SIGN")},
     **{f"unary {name}": plain(unary("ABS"), unary(name)) for name in ("SQRT", "RSQRT", "LOG")},
     **{
         f"binary {name}": plain(binary(name, 0, noise(6, 1, 8)))
@@ -395,7 +395,7 @@ def test_the_size_can_be_changed_and_layers_keep_their_names(tmp_path):
 
 
 REFUSALS = {
-    "'TopKV2', 'UnaryOp COS', 'number 153'": direct(unary("COS"), op("Svd"), op("TopKV2")),
+    "'TopKV2', 'UnaryOp ROUND', 'number 153'": direct(unary("ROUND"), op("Svd"), op("TopKV2")),
     "compression of the weights": from_onnx("Conv", noise(16, 6, 3, 3), flags=["--weightQuantBits", "8"]),
     "a quantized model": direct(op("ReLU"), extraTensorDescribe=[{"index": 1, "quantInfo": {"scale": 0.1}}]),
     "external weight file": from_onnx("Conv", noise(64, 6, 3, 3), flags=["--saveExternalData"]),

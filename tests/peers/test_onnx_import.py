@@ -8,8 +8,10 @@ from onnx_forms import BYTES, IDS, IMAGE, POSITIVE, REDUCTIONS, REFUSED, ROWS, T
 from onnx_models import Fed, f32, one, onnx, several, w
 
 import armnn_py as ann
+from armnn_py.models.executor import Executor
 from armnn_py.models.importers import load_model
 
+LATEST = ("Expm1", "Log1p")  # ONNX Runtime cannot run their opset
 GELU_CONSTANTS = {"root": f32(sqrt(2)), "inverse": f32(sqrt(0.5)), "one": f32(1), "half": f32(0.5)}
 GELUS = [
     "d = Div(x, root) e = Erf(d) s = Add(e, one) p = Mul(x, s) y = Mul(p, half)",
@@ -39,7 +41,7 @@ def test_each_form_agrees_with_onnx_runtime(model, tmp_path):
 def test_every_operator_has_a_form():
     from armnn_py.models.importers.onnx import TRANSLATIONS
 
-    assert {node.op_type for model in TRANSLATED for node in model.proto.graph.node} == set(TRANSLATIONS)
+    assert {node.op_type for model in TRANSLATED for node in model.proto.graph.node} == TRANSLATIONS.keys() - LATEST
 
 
 @pytest.mark.parametrize("message", REFUSED)
@@ -85,9 +87,18 @@ def test_a_gelu_keeps_the_axes_that_its_constants_add(tmp_path):
     "change",
     [("x, root", "root, x"), ("x, root", "x, inverse"), ("e, one", "e, half"), ("x, s", "d, s"), ("half", "one")],
 )
-def test_what_only_resembles_a_gelu_is_refused(change, tmp_path):
-    with pytest.raises(ann.InvalidArgumentError, match="not supported: 'Erf'"):
-        several(GELUS[0].replace(*change), x=ROWS, **GELU_CONSTANTS).load(tmp_path)
+def test_what_only_resembles_a_gelu_keeps_its_erf(change, tmp_path):
+    model = several(GELUS[0].replace(*change), x=ROWS, **GELU_CONSTANTS)
+    model.assert_agrees(graph := model.load(tmp_path))
+    assert "Activation" not in layer_types(graph)
+
+
+@pytest.mark.skipif(onnx.defs.onnx_opset_version() < 29, reason="needs opset 29")
+@pytest.mark.parametrize("kind", LATEST)
+def test_the_latest_operators_keep_small_values(kind, tmp_path):
+    graph = one(kind, Fed(values := f32([1e-8, -0.5, 2])), opset=29).load(tmp_path)
+    (output,) = Executor(graph, ann.create_factory("CpuRef")).run([values])
+    np.testing.assert_allclose(output, getattr(np, kind.lower())(values), rtol=1e-6)
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear"])
@@ -97,8 +108,8 @@ def test_a_usual_resize_is_a_resize_layer(mode, scales, tmp_path):
 
 
 def test_one_message_lists_the_missing_operators(tmp_path):
-    with pytest.raises(ann.InvalidArgumentError, match=r"supported: 'Erf', 'Tan', 'com\.example\.Relu'$"):
-        several("a = Tan(x) b = com.example.Relu(a) c = Relu(b) y = Erf(c)", 6, x=ROWS).load(tmp_path)
+    with pytest.raises(ann.InvalidArgumentError, match=r"supported: 'Sinh', 'Tan', 'com\.example\.Relu'$"):
+        several("a = Tan(x) b = com.example.Relu(a) c = Relu(b) y = Sinh(c)", 6, x=ROWS).load(tmp_path)
 
 
 def test_a_given_size_reaches_the_shape_arithmetic_and_layers_keep_their_names(tmp_path):

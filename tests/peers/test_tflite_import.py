@@ -101,7 +101,9 @@ def test_an_operator_becomes_the_layer_that_it_was_made_from(tmp_path, layer):
         ("Addition", {"FusedClamp"}),
         ("Gather", {"Signed64Indices"}),
         ("GatherNd", {"Signed64Indices"}),
-        ("Reduce", {"Signed64Reductions"}),
+        ("Reduce", {"OnnxReductions", "Signed64Reductions"}),
+        ("ElementwiseUnary", {"OnnxElementwise"}),
+        ("ElementwiseBinary", {"FusedClamp", "OnnxElementwise"}),
     ],
 )
 def test_an_operator_keeps_its_later_form(tmp_path, layer, features):
@@ -111,7 +113,7 @@ def test_an_operator_keeps_its_later_form(tmp_path, layer, features):
             if case.features:
                 plain = imported(operator := operator_of(case), tmp_path)
                 merged = in_later_forms(plain, ann.create_factory("CpuRef"))
-                assert features_of(plain) <= {"Int16x8", "Signed64Bias", "Signed64Reductions"}
+                assert not features_of(plain) & {"FusedClamp", "GroupedConvolution", "Signed64Indices"}
                 found |= features_of(merged)
                 (expected,) = case.expectations(ann.Conventions())
                 for graph in plain, merged:
@@ -144,8 +146,8 @@ def test_fused_activations(tmp_path, activation, data_type, offset, layers, resu
 
 def test_a_missing_operator_is_named(tmp_path):
     x, y = (Tensor.of(ann.TensorInfo((4,), "Float32")) for _ in range(2))
-    with pytest.raises(ann.InvalidArgumentError, match="these operators are not supported: 'COS'"):
-        imported(Operator("COS", [x], [y]), tmp_path)
+    with pytest.raises(ann.InvalidArgumentError, match="these operators are not supported: 'ZEROS_LIKE'"):
+        imported(Operator("ZEROS_LIKE", [x], [y]), tmp_path)
 
 
 @pytest.mark.parametrize(("source", "target"), list(permutations(INTEGERS, 2)))

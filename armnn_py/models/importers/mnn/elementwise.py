@@ -105,7 +105,7 @@ _BINARY = {
 _UNARY: dict[str, Translation] = {
     **{
         name.upper(): _plain(ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(name)))
-        for name in ("Abs", "Ceil", "Exp", "Log", "Neg", "Rsqrt", "Sin", "Sqrt")
+        for name in ("Abs", "Ceil", "Cos", "Erf", "Exp", "Log", "Neg", "Rsqrt", "Sign", "Sin", "Sqrt")
     },
     **{name.upper(): _activation(name) for name in ("HardSwish", "Sigmoid", "Square")},
     "FLOOR": _plain(ann.FloorDescriptor()),

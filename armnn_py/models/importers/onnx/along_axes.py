@@ -17,6 +17,8 @@ from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic, distinct_axes, unsupported
 from armnn_py.models.importers.onnx.values import Value
 
+_OF_BOOLEANS = {"Max": ann.ReduceOperation.Any, "Min": ann.ReduceOperation.All}
+
 
 def _axes(op: Operator) -> tuple[tuple[int, ...], bool]:
     """Those to reduce, and whether they are kept."""
@@ -29,6 +31,8 @@ def _reduce(operation: str, function: Callable[..., Any], op: Operator) -> Value
     x, (axes, keep) = op.value(0), _axes(op)
     if not isinstance(x, Tensor) and x.dtype in (np.int64, np.float64):
         return np.asarray(function(x, axes, keepdims=keep)).astype(x.dtype)
+    if op.dtype() == np.bool_ and operation in _OF_BOOLEANS:
+        return op.reduce(op[0], _OF_BOOLEANS[operation], axes, keep)
     is_whole = operation != "Mean" and op.dtype() in (np.int32, np.int64)
     x = op[0] if operation in ("Max", "Min") or is_whole else op.floats()
     return op.reduce(x, ann.ReduceOperation(operation), axes, keep)
@@ -114,6 +118,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "ReduceL1": partial(_sum_between, "Abs", None),
     "ReduceL2": partial(_sum_between, "Square", "Sqrt"),
     "ReduceLogSum": partial(_sum_between, None, "Log"),
+    "ReduceLogSumExp": lambda op: op.reduce(op.floats(), ann.ReduceOperation.LogSumExp, *_axes(op)),
     "ReduceSumSquare": partial(_sum_between, "Square", None),
     "ArgMax": partial(_arg, "Max"),
     "ArgMin": partial(_arg, "Min"),

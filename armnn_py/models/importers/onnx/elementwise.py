@@ -12,6 +12,7 @@ from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationFunction
+from armnn_py.layers.unary import PREDICATES
 from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic
 from armnn_py.models.importers.onnx.values import Value, as_tensor, layer_type_of, numpy_type, within_limit
@@ -20,11 +21,11 @@ from armnn_py.models.importers.onnx.values import Value, as_tensor, layer_type_o
 _ROUNDER = 1.5 * 2**23
 
 
-def _folded(function: Callable[..., Any], translation: Translation | None = None) -> Translation:
-    """NumPy works out constants, of any type. With no translation, nothing else is supported."""
+def _folded(function: Callable[..., Any], translation: Translation) -> Translation:
+    """NumPy works out constants, of any type."""
 
     def translate(op: Operator) -> Any:
-        if translation and any(isinstance(each, Tensor) for each in op.operands):
+        if any(isinstance(each, Tensor) for each in op.operands):
             return translation(op)
         arrays = [op.array(position, "inputs") for position in range(len(op.node.input))]
         within_limit(np.broadcast_shapes(*(each.shape for each in arrays)))
@@ -58,7 +59,8 @@ def _power(op: Operator) -> Tensor:
 
 def _unary(operation: str, op: Operator) -> Tensor:
     x = op[0] if operation == "LogicalNot" else _signed(op)
-    return op.layer(ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(operation)), x)
+    like = TensorInfo((), DataType.Boolean) if operation in PREDICATES else None
+    return op.layer(ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(operation)), x, like=like)
 
 
 def _comparison(operation: str, op: Operator) -> Tensor:
@@ -199,18 +201,18 @@ TRANSLATIONS: dict[str, Translation] = {
     "Min": _binary("Minimum", np.minimum),
     "Mean": lambda op: arithmetic(op.aside("Div"), "Div", _chain("Add", op), len(op.node.input)),
     "Pow": _folded(lambda x, y: np.power(x, y).astype(x.dtype), _power),
-    "Mod": lambda op: _folded(np.fmod if op.attribute("fmod") else np.mod)(op),
+    "Mod": lambda op: (_binary("Fmod", np.fmod) if op.attribute("fmod") else _binary("Mod", np.mod))(op),
     **{
         name: _folded(getattr(np, name.lower()), partial(_unary, name))
-        for name in ("Abs", "Ceil", "Exp", "Log", "Sin", "Sqrt")
+        for name in ("Abs", "Ceil", "Cos", "Exp", "Expm1", "IsInf", "IsNaN", "Log", "Log1p", "Sign", "Sin", "Sqrt")
     },
     "Neg": _folded(np.negative, partial(_unary, "Neg")),
     "Floor": _folded(np.floor, lambda op: op.layer(ann.FloorDescriptor(), op[0])),
     "Reciprocal": _folded(
         np.reciprocal, lambda op: arithmetic(op, "Div", as_tensor(np.ones((), op.dtype())), op.floats())
     ),
-    "Cos": _folded(np.cos),
-    "Round": _folded(np.rint),
+    "Erf": partial(_unary, "Erf"),
+    "Round": _folded(np.rint, partial(_unary, "Round")),
     **{name: _folded(function, partial(_comparison, name)) for name, function in _COMPARISONS.items()},
     "And": _folded(np.logical_and, partial(_logical, "LogicalAnd")),
     "Or": _folded(np.logical_or, partial(_logical, "LogicalOr")),
