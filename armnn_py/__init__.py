@@ -79,8 +79,10 @@ if TYPE_CHECKING:
     from armnn_py.layers.cast import *
     from armnn_py.layers.convolution import *
     from armnn_py.layers.copying import *
+    from armnn_py.layers.cum_sum import *
     from armnn_py.layers.detection import *
     from armnn_py.layers.fused import *
+    from armnn_py.layers.gated_activation import *
     from armnn_py.layers.group_normalization import *
     from armnn_py.layers.indexing import *
     from armnn_py.layers.joining import *
@@ -97,10 +99,12 @@ if TYPE_CHECKING:
     from armnn_py.layers.resize import *
     from armnn_py.layers.rms_normalization import *
     from armnn_py.layers.rotary_embedding import *
+    from armnn_py.layers.select import *
     from armnn_py.layers.shapes import *
     from armnn_py.layers.slicing import *
     from armnn_py.layers.softmax import *
     from armnn_py.layers.tiling import *
+    from armnn_py.layers.top_k import *
     from armnn_py.layers.transpose import *
     from armnn_py.layers.unary import *
 

@@ -54,7 +54,7 @@ def activation(
         case ActivationFunction.HardSwish:  # here and in Gelu, -inf gives 0 as a limit but NaN by the formula
             found = or_nan(_hard_swish(x).stored_in(target), np.isneginf(x.value))
         case ActivationFunction.Gelu:
-            found = or_nan(_gelu(x).stored_in(target), np.isneginf(x.value))
+            found = or_nan(gelu(x).stored_in(target), np.isneginf(x.value))
     is_bounded_at_zero = descriptor.function is ActivationFunction.BoundedReLu and b == 0 <= a
     if descriptor.function in _BENT_AT_ZERO or is_bounded_at_zero:
         found = or_passed_through(found, inputs[0], source, conventions)
@@ -79,6 +79,6 @@ def _hard_swish(x: Estimate) -> Estimate:
     return (x * (bend / 6 + 0.5).clip(0.0, 1.0)).or_as(divided_last)
 
 
-def _gelu(x: Estimate) -> Estimate:
+def gelu(x: Estimate) -> Estimate:
     x = x.clip(_GELU_VANISHES, np.inf)
     return x * ((1 + erf(x / np.sqrt(2))) * 0.5)

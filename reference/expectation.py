@@ -1,6 +1,6 @@
 """What the reference says of one output: a value, and the range that passes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,6 +85,8 @@ class Expectation:
 
     lacks_rule = ""
     """Why this is the real-valued bound, although integer rules were declared."""
+    nearest_answer: "Callable[[Sequence[Array]], Sequence[Expectation]] | None" = None
+    """The first output has it, if the layer has several right answers that no ranges can describe. See `facing`."""
 
     def __init__(self, value: Array, find_range: Callable[[], AcceptedRange], real: Array | None = None) -> None:
         self.value = np.asarray(value)
@@ -96,6 +98,12 @@ class Expectation:
     def accepted(self) -> AcceptedRange:
         with ieee_arithmetic():
             return self._find_range()
+
+
+def facing(outputs: Sequence[Array], expectations: Sequence[Expectation]) -> Sequence[Expectation]:
+    """Those to hold a backend's outputs to: of several right answers, the one that is nearest to them."""
+    nearest = expectations[0].nearest_answer
+    return nearest(outputs) if nearest else expectations
 
 
 def exactly(value: Array, unspecified: Mask = NOWHERE) -> Expectation:

@@ -106,10 +106,13 @@ class Descriptor:
         for name, tensor in outputs.items():
             allowed = [first.data_type] if first and self.keeps_type else self.output_types
             self._check_type(name, tensor, allowed, self._takes_per_axis)
-        if first and self._keeps_quantization and first.data_type.is_quantized:
+        if first and self._keeps_quantization:
             for name, tensor in (data | outputs).items():
-                if (tensor.scale, tensor.offset) != (first.scale, first.offset):
-                    raise self._invalid(f"{name} must have the scale and offset of {first}")
+                self._check_quantized_like(name, tensor, first)
+
+    def _check_quantized_like(self, name: str, tensor: TensorInfo, like: TensorInfo) -> None:
+        if like.data_type.is_quantized and (tensor.scale, tensor.offset) != (like.scale, like.offset):
+            raise self._invalid(f"{name} must have the scale and offset of {like}")
 
     def _check_type(self, name: str, tensor: TensorInfo, allowed: Collection[DataType], per_axis: bool = False) -> None:
         if tensor.data_type not in allowed:

@@ -16,7 +16,7 @@ from armnn_py.executing.execution import Execution
 from armnn_py.files.case_files import StoredCase
 from armnn_py.files.npy import read_npy
 from armnn_py.judging.case import Case
-from armnn_py.judging.comparison import Comparison, Tolerance
+from armnn_py.judging.comparison import Tolerance, compared
 from armnn_py.judging.result import LayerTestResult
 from armnn_py.reference.expectation import Expectation
 
@@ -39,12 +39,18 @@ def verify_case(case: StoredCase, stem: Path, backend_id: str, tolerance: Tolera
         raise _fault(f"the layer has no output {len(infos)}", *extra)
 
     outputs = tuple(_output(stem, index, info) for index, info in enumerate(infos))
-    comparisons = tuple(map(partial(Comparison, tolerance=tolerance), outputs, _frozen_expectations(case)))
-    result = LayerTestResult(case, backend_id, case.conventions, Execution([outputs]), comparisons)
-    if not result.passed:  # the verdict is in; only the diagnosis needs the result before its rounding
-        for comparison, live in zip(comparisons, case.expectations(case.conventions), strict=True):
-            comparison.expected.real = live.real
-    return result
+    frozen = _frozen_expectations(case)
+    comparisons = compared(outputs, frozen, tolerance)
+    if any(each.wrong_count for each in comparisons):
+        comparisons = compared(outputs, _completed(frozen, case.expectations(case.conventions)), tolerance)
+    return LayerTestResult(case, backend_id, case.conventions, Execution([outputs]), comparisons)
+
+
+def _completed(frozen: Sequence[Expectation], live: Sequence[Expectation]) -> Sequence[Expectation]:
+    """With what no file holds: the result before its rounding, for the diagnosis, and the other right answers."""
+    for each, reference in zip(frozen, live, strict=True):
+        each.real, each.nearest_answer = reference.real, reference.nearest_answer
+    return frozen
 
 
 def _frozen_expectations(case: StoredCase) -> list[Expectation]:
@@ -63,12 +69,7 @@ class FrozenCase(StoredCase):
 
     def expectations(self, conventions: Conventions) -> Sequence[Expectation]:
         live = super().expectations(conventions)
-        if not self.holds_for(conventions):
-            return live
-        frozen = _frozen_expectations(self)
-        for each, reference in zip(frozen, live, strict=True):
-            each.real = reference.real
-        return frozen
+        return _completed(_frozen_expectations(self), live) if self.holds_for(conventions) else live
 
 
 def with_frozen_ranges(case: Case) -> Case:

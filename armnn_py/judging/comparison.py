@@ -1,5 +1,6 @@
 """One output of a backend, held against the reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import auto
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from armnn_py.core.data_types import Array
 from armnn_py.core.enums import NamedEnum
-from armnn_py.reference.expectation import Expectation, is_float, is_nan, ordinal
+from armnn_py.reference.expectation import Expectation, facing, is_float, is_nan, ordinal
 from armnn_py.reference.pieces import piecewise
 from armnn_py.reference.rounding import to_float64
 
@@ -54,6 +55,13 @@ class Comparison:
             steps[ranks[-1]] = -1
         chosen = np.flatnonzero(self.wrong)[ranks]
         return [tuple(map(int, np.unravel_index(flat, self.actual.shape))) for flat in chosen]
+
+
+def compared(
+    outputs: Sequence[Array], expectations: Sequence[Expectation], tolerance: Tolerance = Tolerance.strict
+) -> tuple[Comparison, ...]:
+    pairs = zip(outputs, facing(outputs, expectations), strict=True)
+    return tuple(Comparison(actual, expected, tolerance) for actual, expected in pairs)
 
 
 def _steps_between(actual: Array, expected: Array) -> Array:

@@ -9,6 +9,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.attention import AttentionDescriptor
 from armnn_py.layers.convolution import ConvolutionDescriptor, TransposeConvolution2dDescriptor
+from armnn_py.layers.cum_sum import CumSumDescriptor
 from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.joining import ConcatDescriptor, StackDescriptor
 from armnn_py.layers.layer_normalization import RowNormalizing
@@ -16,11 +17,13 @@ from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescript
 from armnn_py.layers.pooling import PoolingDescriptor
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, Reducing
 from armnn_py.layers.softmax import SoftmaxLike
+from armnn_py.layers.top_k import TopKDescriptor
 from armnn_py.layers.window import Window
 
 _AXIS_NAMES = {"N": "batch", "C": "channels", "D": "depth", "H": "height", "W": "width"}
 # They repeat extents, or another measure says the same more plainly.
 _UNTELLING = ("target_height", "target_width", "pool_depth", "pool_height", "pool_width", "axis", "concat_axis")
+_ALONG_ROWS = Reducing, SoftmaxLike, ArgMinMaxDescriptor, RowNormalizing, CumSumDescriptor, TopKDescriptor
 
 
 class Measures(NamedTuple):
@@ -161,6 +164,6 @@ def _of_axes(found: Measures, descriptor: Descriptor, source: Shape, target: Sha
     else:
         return
     found.settings.update({"axes": str([each - rank for each in axes]), "along the last axis": rank - 1 in axes})
-    if isinstance(descriptor, Reducing | SoftmaxLike | ArgMinMaxDescriptor | RowNormalizing):
+    if isinstance(descriptor, _ALONG_ROWS):
         length = prod(source[each] for each in axes)
         found.extents.update({"row length": length, "rows": prod(source) // length})

@@ -60,7 +60,9 @@ class LayerTestResult:
     def expected_data(self) -> Array:
         if self.peer_output is not None:
             return self.peer_output
-        return self.case.expectations(self.conventions)[self.output_index].value
+        if self.comparisons:
+            return self.comparisons[self.output_index].expected.value
+        return self.case.expectations(self.conventions)[0].value
 
     @property
     def actual_shape(self) -> Shape | None:
@@ -92,7 +94,8 @@ class LayerTestResult:
             return None
         conventions = self.conventions.in_force(self.case.descriptor, self.case.info)
         runs = [outputs[self.output_index] for outputs in self.execution.runs]
-        return Evidence(self.case, conventions, self.output_index, self.comparisons[self.output_index], runs)
+        outputs = [each.actual for each in self.comparisons]
+        return Evidence(self.case, conventions, self.output_index, self.comparisons[self.output_index], runs, outputs)
 
     @property
     def headline(self) -> str:

@@ -10,7 +10,7 @@ from armnn_py.core.factory import WorkloadFactory
 from armnn_py.executing.execution import Execution, execute, refusal
 from armnn_py.executing.isolation import IsolatedFactory, call_on, time_for
 from armnn_py.judging.case import Case
-from armnn_py.judging.comparison import Comparison, Tolerance, within_armnn_tolerance
+from armnn_py.judging.comparison import Tolerance, compared, within_armnn_tolerance
 from armnn_py.judging.measures import work
 from armnn_py.judging.repeated import RepeatedCase, execute_repeated
 from armnn_py.judging.result import LayerTestResult
@@ -70,9 +70,7 @@ def judge(
     for number, outputs in enumerate(execution.runs):
         if number and all(map(same_bits, outputs, first)):
             continue
-        pairs = zip(outputs, expectations, strict=True)
-        comparisons = tuple(Comparison(actual, expected, tolerance) for actual, expected in pairs)
-        result = replace(result, comparisons=comparisons)
+        result = replace(result, comparisons=compared(outputs, expectations, tolerance))
         if not result.passed:
             if number:
                 result = replace(result, problem="the first execution was right, but the second was not")

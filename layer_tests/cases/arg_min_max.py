@@ -10,8 +10,7 @@ from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import nearest, stepped
 from armnn_py.layer_tests.data.quantizations import quantized
-from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, Rows, sized_rows
-from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS, picked_shape
+from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, Rows, picked_rows, sized_rows
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
 from armnn_py.layer_tests.sizes import at_size
@@ -20,16 +19,6 @@ from armnn_py.layers.reduce import ArgMinMaxDescriptor, ArgMinMaxFunction
 
 _Class = type[ArgMinMaxDescriptor]
 _SIGNS = {ArgMinMaxFunction.Max: 1, ArgMinMaxFunction.Min: -1}
-
-
-def _picked_rows(pick: Picker, length: int = 0) -> Rows:
-    """Contiguous rows, or strided ones, where a kernel's vectors run across rows."""
-    is_last = pick.flag("is last")
-    rank = pick("rank", (1, 2, 3, 4, 5) if is_last and not length else (2, 3, 4, 5))
-    axis = (rank - 1 if is_last else pick.between(0, rank - 2)) - rank * pick.flag("negative")
-    shape = list(picked_shape(pick, rank))
-    shape[axis] = length or (pick.among("length", VECTOR_EXTENTS[1:]) if is_last else pick.between(2, 9))
-    return Rows(tuple(shape), (axis,))
 
 
 def _winners(entropy: Entropy, rows: Rows, count: int = 1, first: int = 0) -> Array:
@@ -78,7 +67,7 @@ def _sketch(
 @family(ArgMinMaxDescriptor, cases=6, function=ArgMinMaxFunction)
 def axes(pick: Picker, _: _Class, data_type: DataType, function: ArgMinMaxFunction) -> Sketch:
     """One winner in each row."""
-    rows, word = _picked_rows(pick), pick("values", ("", "", "close"))
+    rows, word = picked_rows(pick), pick("values", ("", "", "close"))
 
     def stored(entropy: Entropy) -> Array:
         return (_close if word else _spread)(_ranks(entropy, rows, _winners(entropy, rows), function), data_type)
@@ -89,7 +78,7 @@ def axes(pick: Picker, _: _Class, data_type: DataType, function: ArgMinMaxFuncti
 @family(ArgMinMaxDescriptor, cases=4, function=ArgMinMaxFunction)
 def ties(pick: Picker, _: _Class, data_type: DataType, function: ArgMinMaxFunction) -> Sketch:
     """Up to three equal winners, in any lanes and in the tail. With `limits`, all else is as bad as the type allows."""
-    rows, word = _picked_rows(pick, pick.between(19, 77)), pick("values", ("", "", "", "limits"))
+    rows, word = picked_rows(pick, pick.between(19, 77)), pick("values", ("", "", "", "limits"))
 
     def stored(entropy: Entropy) -> Array:
         winners = _winners(entropy, rows, 3)

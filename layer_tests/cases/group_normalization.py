@@ -12,12 +12,12 @@ from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
 from armnn_py.layer_tests.data.tensors import storing, uniform_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import at_size
+from armnn_py.layer_tests.sizes import Answers, at_size
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 
 _Class = type[GroupNormalizationDescriptor]
-_MODELS = {
+_MODELS: dict[str, list[Answers]] = {
     "model-diffusion": [
         {"groups": 32, "members": 10, "height": 64, "width": 64, "types": (DataType.Float16,)},
         {"batch": 2, "groups": 32, "members": 40, "height": 8, "width": 8},

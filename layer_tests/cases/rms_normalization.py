@@ -13,12 +13,12 @@ from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
 from armnn_py.layer_tests.data.tensors import picked_shape
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import at_size
+from armnn_py.layer_tests.sizes import Answers, at_size
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.rms_normalization import RmsNormalizationDescriptor
 
 _Class = type[RmsNormalizationDescriptor]
-_MODELS = {
+_MODELS: dict[str, list[Answers]] = {
     "model-prefill": [{"shape": (1, 512, 2048)}, {"shape": (1, 128, 32, 128)}],  # the second for each head of a query
     "model-decode": [{"shape": (1, 1, 4096)}, {"shape": (8, 1, 7168)}, {"shape": (2, 1, 16384), "data": "sparse"}],
 }

@@ -11,7 +11,7 @@ from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.tensors import uniform_values, with_nonfinite
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import at_size
+from armnn_py.layer_tests.sizes import Answers, at_size
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.rotary_embedding import Heads, RotaryEmbeddingDescriptor
 
@@ -23,7 +23,7 @@ _REACHES = (40, 1000, 4096, 131_072, 2**20)
 _PAIRINGS = ("halves", "interleaved")
 _LARGEST_TABLE = 2**19
 _LLAMA = {"heads": 8, "pairs": 64}
-_MODELS = {
+_MODELS: dict[str, list[Answers]] = {
     "model-prefill": [
         {**_LLAMA, "sequence": 512, "angles": "positions"},
         {**_LLAMA, "sequence": 512, "angles": "base", "reach": 131_072, "rank": 3},

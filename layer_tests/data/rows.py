@@ -9,7 +9,8 @@ import numpy as np
 from armnn_py.core.data_types import Array, Shape
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.data.entropy import Entropy
-from armnn_py.layer_tests.data.tensors import storing
+from armnn_py.layer_tests.data.tensors import VECTOR_EXTENTS, picked_shape, storing
+from armnn_py.layer_tests.families import Picker
 from armnn_py.layer_tests.sizes.sizer import Sizer
 
 
@@ -56,6 +57,16 @@ class Rows(NamedTuple):
             values = np.array(kinds)[entropy.integers(0, len(kinds) - 1, column)]
             real = np.where(among & self.spots(entropy), values, real)
         return real
+
+
+def picked_rows(pick: Picker, length: int = 0) -> Rows:
+    """Contiguous rows, or strided ones, where a kernel's vectors run across rows."""
+    is_last = pick.flag("is last")
+    rank = pick("rank", (1, 2, 3, 4, 5) if is_last and not length else (2, 3, 4, 5))
+    axis = (rank - 1 if is_last else pick.between(0, rank - 2)) - rank * pick.flag("negative")
+    shape = list(picked_shape(pick, rank))
+    shape[axis] = length or (pick.among("length", VECTOR_EXTENTS[1:]) if is_last else pick.between(2, 9))
+    return Rows(tuple(shape), (axis,))
 
 
 def sized_rows(pick: Sizer, least: int = 1) -> Rows:

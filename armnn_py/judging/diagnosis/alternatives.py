@@ -11,6 +11,7 @@ from armnn_py.judging.case import Case
 from armnn_py.judging.diagnosis.evidence import EXPLAINS, LOCATES, Evidence, Finding, elements_of
 from armnn_py.judging.diagnosis.hints import Hints
 from armnn_py.reference import evaluate
+from armnn_py.reference.expectation import facing
 
 _MOST_ELEMENTS_TRIED = 2**21  # each lookalike is a run of the reference, so a large case gets few or none
 
@@ -33,7 +34,9 @@ def other_layers(evidence: Evidence, hints: Hints) -> Iterator[Finding]:
 
 def _answered(evidence: Evidence, case: Case, inputs: Sequence[Array]) -> Array:
     """Where the output is right for this other case."""
-    accepted = evaluate(case.descriptor, inputs, case.info, evidence.conventions)[evidence.output].accepted
+    outputs = [each.reshape(info.shape) for each, info in zip(evidence.outputs, case.info.output_infos, strict=False)]
+    expectations = facing(outputs, evaluate(case.descriptor, inputs, case.info, evidence.conventions))
+    accepted = expectations[evidence.output].accepted
     actual, wrong = (
         each.reshape(accepted.low.shape) for each in (evidence.comparison.actual, evidence.comparison.wrong)
     )

@@ -52,6 +52,8 @@ class Evidence:
     comparison: Comparison
     runs: Sequence[Array]
     """This output after each execution."""
+    outputs: Sequence[Array]
+    """All that were judged with it."""
 
     @property
     def target(self) -> TensorInfo:

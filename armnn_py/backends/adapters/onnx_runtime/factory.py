@@ -97,14 +97,14 @@ def _session(node: Node, types: Sequence[DataType]) -> Any:
         node.operator, inputs, types, domain=node.domain, opset_version=node.opset, **node.attributes
     )
     try:
-        return _load(model, node.operator)
+        return _load(model, node.operator, node.is_function)
     except UnsupportedLayerError as error:
         _REFUSALS[kernel] = str(error)
         raise
 
 
 @lru_cache(maxsize=8)
-def _load(model: bytes, operator: str) -> Any:
+def _load(model: bytes, operator: str, is_function: bool) -> Any:
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4  # errors arrive as exceptions too
@@ -121,6 +121,6 @@ def _load(model: bytes, operator: str) -> Any:
             raise UnsupportedLayerError(f"{operator} has no kernel for this type") from None
         as_run = onnx.load(options.optimized_model_filepath)
     # Even with optimisation off, a missing Float16 kernel is replaced by the Float32 one between two casts.
-    if [each.op_type for each in as_run.graph.node] != [operator]:
+    if not is_function and [each.op_type for each in as_run.graph.node] != [operator]:
         raise UnsupportedLayerError(f"{operator} would run on the kernel of another type")
     return session

@@ -38,6 +38,8 @@ class Node:
     attributes: dict[str, Any] = field(default_factory=dict)
     domain: str = ""
     opset: int = OPSET
+    is_function: bool = False
+    """Whether the runtime has no kernel of its own for it, and runs the operators by which ONNX defines it."""
     output_types: Sequence[DataType] = ()
     """The operator's, if they are not the layer's."""
     restore: Callable[..., Sequence[Array]] = lambda *outputs: outputs

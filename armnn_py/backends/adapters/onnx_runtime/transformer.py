@@ -1,4 +1,4 @@
-"""RmsNormalization and RotaryEmbedding."""
+"""RmsNormalization, GroupNormalization and RotaryEmbedding."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,6 +8,8 @@ import numpy as np
 from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node, constant, int64s
 from armnn_py.core.data_types import DataType
 from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.tensor_info import TensorInfo
+from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.rms_normalization import RmsNormalizationDescriptor
 from armnn_py.layers.rotary_embedding import RotaryEmbeddingDescriptor
 
@@ -22,6 +24,18 @@ def rms(descriptor: RmsNormalizationDescriptor, source: Input, *tensors: Any) ->
     operand = scale[0] if scale else np.broadcast_to(constant(1, target), target.shape[descriptor.axis :])
     attributes = {"axis": descriptor.axis, "epsilon": descriptor.epsilon}
     return Node("RMSNormalization", [source, operand], attributes, opset=_OPSET)
+
+
+@TRANSLATIONS.of(GroupNormalizationDescriptor)
+def group(
+    descriptor: GroupNormalizationDescriptor, source: Input, scale: Input, bias: Input, target: TensorInfo
+) -> Node:
+    if target.data_type is not DataType.Float32:
+        raise UnsupportedLayerError("GroupNormalization would run on the kernels of another type")
+    attributes = {"num_groups": descriptor.num_groups, "epsilon": descriptor.epsilon}
+    channels_first = source.holding(np.moveaxis(source.array, descriptor.channel_axis, 1))
+    node = Node("GroupNormalization", [channels_first, scale, bias], attributes, is_function=True)
+    return node.then(lambda y: np.moveaxis(y, 1, descriptor.channel_axis))
 
 
 @TRANSLATIONS.of(RotaryEmbeddingDescriptor)

@@ -1,0 +1,13 @@
+"""CumSum."""
+
+from math import prod
+
+from armnn_py.backends.opencl.plan import Handles, Plan, launches
+from armnn_py.layers.cum_sum import CumSumDescriptor
+
+
+@launches(CumSumDescriptor)
+def cum_sum(plan: Plan, descriptor: CumSumDescriptor, inputs: Handles, outputs: Handles) -> None:
+    length, *inner = inputs[0].info.shape[descriptor.axis :]
+    rows, fields = inputs[0].info.num_elements // length, (descriptor.exclusive, descriptor.reverse)
+    plan.launch("cum_sum", "cum_sum", rows, *inputs, *outputs, rows, length, prod(inner), *fields)
