@@ -33,6 +33,11 @@ print("8x8 ones resized, with inf in one corner; the opposite corner: right 1.0,
 
 x = jnp.int32(2**24 + 2**16 + 1)  # just over halfway from 16777216 to 16908288
 print(f"{x} to BFloat16: right 16908288, returned {int(x.astype(jnp.bfloat16))}")
+x = jnp.int32(3 * 2**23 - 1)  # just under halfway from 2^24 to 2^25
+print(f"{x} to Float8E8M0: right 16777216, returned {int(x.astype(jnp.float8_e8m0fnu).astype(jnp.float32))}")
+code = jnp.float32(1.01 * 2**-127).astype(jnp.float8_e8m0fnu).view(jnp.uint8)
+print(f"1.01 * 2^-127 to Float8E8M0: right code 0, returned code {code}")
+print("6 in Float4E2M1 to int32: right 6, returned", jnp.array(6, jnp.float4_e2m1fn).astype(jnp.int32))
 
 print("2.04e-38 // -2.02e-38: right -2, returned", jnp.floor_divide(2.04e-38, -2.02e-38))
 print("inf // 2: the floor of the quotient is inf, returned", jnp.floor_divide(jnp.inf, 2))

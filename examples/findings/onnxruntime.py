@@ -12,12 +12,12 @@ import onnxruntime as ort
 from onnx import TensorProto, helper, numpy_helper
 
 
-def run(nodes, x, **constants):
+def run(nodes, x, opset=22, **constants):
     """Run a graph from `x` to `y`."""
     source = helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
     tensors = [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
     graph = helper.make_graph(nodes, "finding", [source], [helper.make_empty_tensor_value_info("y")], tensors)
-    opsets = [helper.make_opsetid("", 22), helper.make_opsetid("com.microsoft", 1)]
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -33,6 +33,21 @@ print("ONNX Runtime", ort.__version__)
 there = helper.make_node("Cast", ["x"], ["narrow"], to=TensorProto.BFLOAT16)
 back = helper.make_node("Cast", ["narrow"], ["y"], to=TensorProto.INT64)  # exact, and NumPy can hold it
 show("Cast of 16842753 to BFloat16", [16908288], run([there, back], np.int32([2**24 + 2**16 + 1])))
+
+
+def through(x, between, last=TensorProto.FLOAT, **attributes):
+    first = helper.make_node("Cast", ["x"], ["narrow"], to=between, **attributes)
+    return run([first, helper.make_node("Cast", ["narrow"], ["y"], to=last)], x, opset=24)
+
+
+x = np.float32([479, 480, 496])
+show("Cast of 479, 480, 496 to E4M3FN", [np.nan] * 3, through(x, TensorProto.FLOAT8E4M3FN, saturate=0))
+show("Cast of 61440 to E5M2", [np.inf], through(np.float32([61440]), TensorProto.FLOAT8E5M2, saturate=0))
+show("-0 in E4M3FN to bool", [False], through(np.float32([-0.0]), TensorProto.FLOAT8E4M3FN, TensorProto.BOOL))
+show("2^-127 in E8M0 to bool", [True], through(np.float32([2**-127]), TensorProto.FLOAT8E8M0, TensorProto.BOOL))
+x = np.int32([3 * 2**23 - 1])
+show("Cast of 25165823 to E8M0", [2.0**24], through(x, TensorProto.FLOAT8E8M0, round_mode="nearest"))
+show("Cast of 0.5, 2.5 to INT4", [0.0, 2.0], through(np.float32([0.5, 2.5]), TensorProto.INT4))
 
 for operator, window in (("GlobalMaxPool", {}), ("MaxPool", {"kernel_shape": [1, 3], "strides": [1, 3]})):
     node = helper.make_node(operator, ["x"], ["y"], **window)

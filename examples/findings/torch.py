@@ -15,6 +15,10 @@ print("PyTorch", torch.__version__)
 
 x = torch.tensor(2**24 + 2**16 + 1, dtype=torch.int32)  # just over halfway from 16777216 to 16908288
 print(f"{x} to BFloat16: right 16908288, returned {int(x.to(torch.bfloat16))}")
+x = torch.tensor(3 * 2**23 - 1, dtype=torch.int32)  # just under halfway from 2^24 to 2^25
+print(f"{x} to Float8E8M0: right 16777216, returned {int(x.to(torch.float8_e8m0fnu).float())}")
+code = torch.tensor(1.01 * 2**-127).to(torch.float8_e8m0fnu).view(torch.uint8)
+print(f"1.01 * 2^-127 to Float8E8M0: right code 0, returned code {code}")
 
 x = torch.ones(1, 1, 1, 1, 1)
 print("avg_pool2d, window 3 and padding 1 on one element:", avg_pool2d(x[0], 3, padding=1).item())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from armnn_py.core.conventions import Conventions, NanInMax, OperandPrecision
-from armnn_py.core.data_types import FLOAT_TYPES, DataType
+from armnn_py.core.data_types import DataType
 from armnn_py.core.layer_type import LayerType
 from armnn_py.layers.activation import ActivationFunction
 from armnn_py.layers.binary import BinaryOperation
@@ -35,7 +35,7 @@ _EVERYWHERE = (
     Conventions(nan_in_max=NanInMax.Propagate)
     # One integer wraps into another, but a float saturates.
     .where(layers=[LayerType.Cast], cast_saturates=False)
-    .where(layers=[LayerType.Cast], data_types=FLOAT_TYPES, cast_saturates=True)
+    .where(layers=[LayerType.Cast], data_types=[each for each in DataType if each.is_float], cast_saturates=True)
     .where(layers=_LAYERS_OF_STEPS, data_types=_HALVES, rounds_each_step=True)
     .where(operations=_OPERATIONS_OF_STEPS, data_types=_HALVES, rounds_each_step=True)
     # A divisor that is broadcast becomes a reciprocal.

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from armnn_py.backends.adapters.adapter import Adapter
-from armnn_py.core.conventions import Conventions, QuantizeTies
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.conventions import CastRounding, Conventions, QuantizeTies
+from armnn_py.core.data_types import INT4_TYPES, Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
@@ -44,6 +44,7 @@ class OnnxRuntime(Adapter):
     conventions = (
         Conventions(quantize_ties=QuantizeTies.HalfEven)
         .where(layers=[LayerType.Cast], cast_saturates=False)
+        .where(layers=[LayerType.Cast], data_types=INT4_TYPES, cast_rounding=CastRounding.HalfAway)
         # An average goes to the even *stored* value, which an odd offset makes the odd number of steps.
         .where(layers=[LayerType.Pooling2d, LayerType.Pooling3d], quantize_ties=QuantizeTies.Either)
         .where(
