@@ -18,7 +18,7 @@ from armnn_py.reference import sums
 from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.expectation import Expectation
 from armnn_py.reference.pieces import pieces, piecewise
-from armnn_py.reference.precision import cutting_error, operand_format, products_per_term, step_format
+from armnn_py.reference.precision import cutting_error, operand_format, products_per_term, step_format, truncated_bits
 from armnn_py.reference.rounding import FLOAT32, common_power_of_two, finite_or_zero, is_power_of_two
 
 Error: TypeAlias = Array | float
@@ -307,15 +307,17 @@ def _error_of_dot(
     quantum = min(start.quantum, prod(common_power_of_two(each.size.flat[:256]) for each in (x, w)))
     if sums.holds_exactly(magnitude.min(initial=np.inf, where=magnitude > 0) / quantum, conventions):
         quantum = min(start.quantum, x.quantum * w.quantum)
-    parts = products_per_term(conventions)
-    count = np.asarray(parts * terms + (bias is not None))
+    parts, bits = products_per_term(conventions), truncated_bits(conventions)
+    addends = count = np.asarray(parts * terms + (bias is not None))
     is_exact = x._is_exact and w._is_exact and start._is_exact and quantum >= x.format.smallest_normal
-    if is_exact and sums.holds_exactly(magnitude.max() / quantum, conventions):
+    if is_exact and not bits and sums.holds_exactly(magnitude.max() / quantum, conventions):
         return np.where(sums.may_overflow(magnitude, conventions), np.inf, 0.0)
     if not (x._may_be_nonzero.all() and w._may_be_nonzero.all()):
         nonzero = product(x._may_be_nonzero.astype(np.float32), w._may_be_nonzero.astype(np.float32))
-        count = sums.terms_that_round(parts * nonzero + start._may_be_nonzero, count)
-    return sums.error_of_sum(magnitude, inherited, count, quantum, conventions)
+        addends = parts * nonzero + start._may_be_nonzero
+        count = sums.terms_that_round(addends, count)
+    error = sums.error_of_sum(magnitude, inherited, count, quantum, conventions)
+    return error + sums.truncation_error(magnitude, inherited, addends, quantum, bits) if bits else error
 
 
 def _compact(values: Array) -> Array:

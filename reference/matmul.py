@@ -9,6 +9,7 @@ from armnn_py.core.data_types import Array
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 from armnn_py.reference import reference_for
+from armnn_py.reference.block_scales import scaled_product
 from armnn_py.reference.estimate import Estimate
 from armnn_py.reference.expectation import Expectation
 from armnn_py.reference.pieces import Index, blocks, parts, pieces
@@ -22,6 +23,8 @@ def fully_connected(
 ) -> list[Expectation]:
     source, weights, *biases = inputs
     rows, is_transposed = source.reshape(len(source), -1), descriptor.transpose_weight_matrix
+    if descriptor.is_scaled:
+        return [scaled_product(descriptor, [rows, *inputs[1:]], (False, is_transposed), info, conventions)]
 
     def block_of(box: Index) -> Block:
         if is_transposed:
@@ -38,6 +41,8 @@ def batch_mat_mul(
     descriptor: BatchMatMulDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
     axes, (target,) = descriptor.matrix_axes, info.output_infos
+    if descriptor.is_scaled:
+        return [scaled_product(descriptor, inputs, (descriptor.transpose_x, descriptor.transpose_y), info, conventions)]
 
     def operand(stored: Array, source: TensorInfo, transposes: bool, adjoint: bool) -> tuple[Estimate, float]:
         """With its matrices in the last two axes, and what one unit of it is worth to an integer kernel."""

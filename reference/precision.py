@@ -1,4 +1,4 @@
-"""The formats to which `rounds_each_step` and `operands` let a kernel cut its numbers."""
+"""The formats to which `rounds_each_step`, `operands` and `accumulator_bits` let a kernel cut its numbers."""
 
 from dataclasses import replace
 from functools import cache
@@ -51,6 +51,11 @@ def operand_format(conventions: Conventions) -> Format | None:
     """That to which the factors in a sum of products may be cut, if it is less precise than the tensors."""
     own, form = conventions._float_type, _OPERAND_FORMATS.get(conventions.operands)
     return form if form and own and form.fraction_bits < own.format.fraction_bits else None
+
+
+def truncated_bits(conventions: Conventions) -> int | None:
+    """Those of fraction to which a sum of products may be truncated. Sums of quantized tensors never are."""
+    return conventions.accumulator_bits if conventions._float_type else None
 
 
 def products_per_term(conventions: Conventions) -> int:

@@ -9,6 +9,8 @@ from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
 from armnn_py.reference import reference_for
+from armnn_py.reference.block_quantize import quantized_in_blocks
+from armnn_py.reference.block_scales import dequantized_in_blocks
 from armnn_py.reference.encoding import Bound, decode, decoding_bound, encode
 from armnn_py.reference.expectation import Expectation, exactly
 from armnn_py.reference.rounding import to_float, to_float64
@@ -16,8 +18,21 @@ from armnn_py.reference.separable import element_by_element
 
 
 @reference_for(QuantizeDescriptor)
-@element_by_element
 def quantize(
+    descriptor: QuantizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> Sequence[Expectation]:
+    return (quantized_in_blocks if descriptor.is_scaled else _quantized)(descriptor, inputs, info, conventions)
+
+
+@reference_for(DequantizeDescriptor)
+def dequantize(
+    descriptor: DequantizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
+) -> Sequence[Expectation]:
+    return (dequantized_in_blocks if descriptor.is_scaled else _dequantized)(descriptor, inputs, info, conventions)
+
+
+@element_by_element
+def _quantized(
     descriptor: QuantizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
     (source,), (target,) = info.input_infos, info.output_infos
@@ -32,9 +47,8 @@ def quantize(
     return [encode(real, target, conventions, bound)]
 
 
-@reference_for(DequantizeDescriptor)
 @element_by_element
-def dequantize(
+def _dequantized(
     descriptor: DequantizeDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
     (source,), (target,) = info.input_infos, info.output_infos

@@ -31,6 +31,15 @@ def terms_that_round(nonzero: Array, terms: Array | int) -> Array:
     return np.asarray(np.minimum(np.maximum(2 * nonzero.astype(np.float64) - 1, 0), terms))
 
 
+def truncation_error(magnitude: Array, inherited: Array, terms: Array, quantum: float, bits: int) -> Array:
+    """What a matrix unit loses that aligns its addends to the largest, and keeps `bits` of that one's fraction.
+
+    Each of the `terms` that are not 0 loses less than the last of those bits, at most so much of the whole sum.
+    """
+    is_exact = (inherited == 0) & (magnitude / quantum <= 2.0 ** (bits + 1))
+    return np.where(is_exact, 0.0, terms * 2.0**-bits * (magnitude + inherited))
+
+
 def holds_exactly(magnitude: Array, conventions: Conventions) -> Array:
     """Whether every partial sum of whole numbers fits the accumulator."""
     return magnitude <= 1 / conventions.accumulator.format.unit_roundoff

@@ -10,7 +10,7 @@ from armnn_py.core.data_types import FLOAT_TYPES, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.enums import NamedEnum, Operation
 from armnn_py.core.errors import InvalidArgumentError, unknown_name
-from armnn_py.core.fields import as_type
+from armnn_py.core.fields import as_type, whole_number
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 
@@ -81,9 +81,10 @@ class Conventions:
     flush_in_casts: bool = False
     integer_rules: IntegerRules = IntegerRules.Real
     zeros_in_masked_rows: bool = True
+    accumulator_bits: int | None = None
     _overrides: tuple[_Override, ...] = field(default=())
     _float_type: DataType | None = field(default=None, compare=False)
-    """That of one workload's data, on which `operands` and `rounds_each_step` depend. `in_force` sets it."""
+    """That of one workload's data, for the conventions that apply only to floats. `in_force` sets it."""
 
     def __post_init__(self) -> None:
         values = vars(self)
@@ -91,6 +92,9 @@ class Conventions:
             values[name] = as_type(name, values[name], type(default))
         if self.accumulator not in FLOAT_TYPES:
             raise InvalidArgumentError(f"accumulator must be {' or '.join(FLOAT_TYPES)}")
+        if self.accumulator_bits is not None:
+            most = DataType.Float32.format.fraction_bits
+            values["accumulator_bits"] = whole_number("accumulator_bits", self.accumulator_bits, 1, most)
 
     def where(
         self,
@@ -130,7 +134,7 @@ class Conventions:
     def in_force(self, descriptor: Descriptor, info: WorkloadInfo) -> Self:
         """The settings in force for one workload."""
         found = self.resolve(descriptor.layer_type, info.data_types, operations_of(descriptor))
-        if found.operands is OperandPrecision.Stored and not found.rounds_each_step:
+        if found.operands is OperandPrecision.Stored and not (found.rounds_each_step or found.accumulator_bits):
             return found
         types = (each.data_type for each in info.input_infos)
         own = next((each for each in types if each.is_float or each.is_quantized), None)

@@ -79,9 +79,9 @@ class Record:
     """The elements of all its tensors."""
     terms: int = 1
     """Of the sum behind each output element."""
-    fits: list[tuple[dict[str, str | bool], bool]] = field(default_factory=list)
+    fits: list[tuple[dict[str, str | int], bool]] = field(default_factory=list)
     """If it failed: each further convention under which it would pass, and whether it would then still be sharp."""
-    rules_out: list[tuple[str, str | bool]] = field(default_factory=list)
+    rules_out: list[tuple[str, str | int]] = field(default_factory=list)
     """If it passed: the settings under which it would not."""
     is_exact: bool = False
     """If it passed: whether most elements had only one right value."""

@@ -14,6 +14,7 @@ from armnn_py.core.discovery import modules_in
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.registry import Registry
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.block_scales import is_scaled
 from armnn_py.layers.clamp import clamp_of
 from armnn_py.reference.expectation import Expectation, exactly
 from armnn_py.reference.integer.steps import Steps, by_reciprocal
@@ -60,8 +61,8 @@ def requantizes(info: WorkloadInfo) -> bool:
 
 
 def needs_rule(descriptor: Descriptor, info: WorkloadInfo) -> bool:
-    """Whether the layer rounds to or from a quantized type. Any other has one answer already."""
-    if not any(each.is_quantized for each in info.data_types):
+    """Whether the layer rounds to or from a quantized type. Any other has one answer already, or has block scales."""
+    if is_scaled(descriptor) or not any(each.is_quantized for each in info.data_types):
         return False
     selects = any(each in _SELECTING for each in (descriptor.layer_type, *operations_of(descriptor)))
     if selects and not (requantizes(info) or clamp_of(descriptor)):

@@ -247,6 +247,14 @@ def test_a_library_declares_a_convention_for_one_operation(build_either):
     assert factory.conventions == by_layer.where(layers=["Activation"], operations=["Gelu"], **scope)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "value"), [("accumulator_bits", "13", 13), ("zeros_in_masked_rows", "false", False)]
+)
+def test_a_library_declares_a_later_convention(build_either, name, text, value):
+    factory = ann.create_factory(build_either(declaring(f'"{name}", "{text}", 0, 0')))
+    assert factory.conventions == ann.Conventions(**{name: value})
+
+
 @pytest.mark.parametrize(("names", "features"), [("FusedClamp, Int16x8", {"FusedClamp", "Int16x8"}), ("*", None)])
 def test_a_library_declares_features(build_either, names, features):
     factory = ann.create_factory(build_either(f'{copying()}ARMNN_PY_FEATURES("{names}");'))

@@ -101,12 +101,16 @@ def conventions_of(backend: Backend) -> Conventions:
         name, value = text(entry.name), text(entry.value)
         if name not in DEFAULTS:
             raise unknown_name("convention", name, DEFAULTS)
-        setting: dict[str, Any] = {name: {"true": True, "false": False}.get(value.lower(), value)}
+        setting: dict[str, Any] = {name: _setting_of(value)}
         if not (scopes := _scopes(text(entry.layers).split(), text(entry.data_types).split())):
             conventions = dataclasses.replace(conventions, **setting)
         for scope in scopes:
             conventions = conventions.where(**scope, **setting)
     return conventions
+
+
+def _setting_of(value: str) -> str | int | None:
+    return int(value) if value.isdecimal() else {"true": True, "false": False, "none": None}.get(value.lower(), value)
 
 
 def _scopes(layers: list[str], data_types: list[str]) -> list[dict[str, Any]]:

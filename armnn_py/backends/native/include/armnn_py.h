@@ -92,7 +92,7 @@ typedef struct armnn_py_layer {
     char reason[1024]; /* UTF-8: why the status is not ARMNN_PY_OK */
 } armnn_py_layer;
 
-/* Such as {"quantize_ties", "HalfEven", "Pooling2d Pooling3d", NULL}. A boolean is "true" or "false". */
+/* Such as {"quantize_ties", "HalfEven", "Pooling2d Pooling3d", NULL}. A boolean is "true" or "false", a number "13". */
 typedef struct armnn_py_convention {
     const char *name;
     const char *value;
