@@ -3,17 +3,19 @@
 from math import prod
 from typing import Any
 
+from armnn_py.backends.opencl.block_scales import recode_blocks
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
-from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.handles import TensorHandle
-from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor, Recoding
 
 
 @launches(QuantizeDescriptor, DequantizeDescriptor)
-def recode(plan: Plan, descriptor: Descriptor, inputs: Handles, outputs: Handles) -> None:
+def recode(plan: Plan, descriptor: Recoding, inputs: Handles, outputs: Handles) -> None:
+    if descriptor.is_scaled:
+        return recode_blocks(plan, descriptor, inputs, outputs)
     (source,), (target,) = inputs, outputs
     count = source.info.num_elements
-    plan.launch("quantize", "recode", count, *_side(plan, source), *_side(plan, target), count)
+    return plan.launch("quantize", "recode", count, *_side(plan, source), *_side(plan, target), count)
 
 
 def _side(plan: Plan, handle: TensorHandle) -> tuple[Any, ...]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from armnn_py.backends.adapters.onnx_model import OPSET, element_type, quantization
+from armnn_py.backends.adapters.onnx_runtime.block_scales import recode_blocks
 from armnn_py.backends.adapters.onnx_runtime.node import TRANSLATIONS, Input, Node
 from armnn_py.core.data_types import LOW_BIT_TYPES
 from armnn_py.core.descriptor import Descriptor
@@ -28,7 +29,12 @@ def cast(descriptor: Descriptor, source: Input, target: TensorInfo) -> Node:
 
 
 @TRANSLATIONS.of(QuantizeDescriptor)
-def quantize(descriptor: Descriptor, source: Input, target: TensorInfo) -> Node:
+def quantize(descriptor: QuantizeDescriptor, source: Input, *others: Any) -> Node:
+    if descriptor.chooses_scales:
+        raise UnsupportedLayerError("QuantizeLinear does not choose its scales")
+    *scales, target = others
+    if descriptor.is_scaled:
+        return recode_blocks(descriptor, [source, *scales], target)
     if source.info.data_type.is_quantized:
         raise UnsupportedLayerError("QuantizeLinear does not requantize")
     constants = quantization(target, source.info.data_type)
@@ -36,7 +42,10 @@ def quantize(descriptor: Descriptor, source: Input, target: TensorInfo) -> Node:
 
 
 @TRANSLATIONS.of(DequantizeDescriptor)
-def dequantize(descriptor: Descriptor, source: Input, target: TensorInfo) -> Node:
+def dequantize(descriptor: DequantizeDescriptor, source: Input, *others: Any) -> Node:
+    *scales, target = others
+    if descriptor.is_scaled:
+        return recode_blocks(descriptor, [source, *scales], target)
     if source.info.data_type.is_float:
         return cast(descriptor, source, target)
     constants = quantization(source.info, target.data_type)

@@ -6,11 +6,11 @@ import numpy as np
 
 from armnn_py.backends.adapters.forms import output_padding, weights_axes
 from armnn_py.backends.adapters.onnx_model import convolution_attributes, quantization
+from armnn_py.backends.adapters.onnx_runtime.block_scales import narrow_weights
 from armnn_py.backends.adapters.onnx_runtime.node import CONTRIB, TRANSLATIONS, Input, Node, qlinear
 from armnn_py.backends.adapters.refusals import refuse_quantized, require_product_scale
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.errors import UnsupportedLayerError
-from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.convolution import (
     Convolution2dDescriptor,
     Convolution3dDescriptor,
@@ -50,7 +50,10 @@ def transposed(descriptor: TransposeConvolution2dDescriptor, source: Input, weig
 @TRANSLATIONS.of(FullyConnectedDescriptor)
 def fully_connected(descriptor: FullyConnectedDescriptor, source: Input, weights: Input, *others: Any) -> Node:
     *biases, target = others
-    rows, bias = source.holding(source.array.reshape(target.shape[0], -1)), _bias(source, weights, *biases)
+    rows = source.holding(source.array.reshape(target.shape[0], -1))
+    if descriptor.is_scaled:
+        return narrow_weights(descriptor, [rows, weights, *biases], (False, descriptor.transpose_weight_matrix))
+    bias = _bias(source, weights, *biases)
     matrix = weights.array if descriptor.constant_weights else weights
     attributes = {"transB": descriptor.transpose_weight_matrix}
     if not target.data_type.is_quantized:
@@ -60,7 +63,10 @@ def fully_connected(descriptor: FullyConnectedDescriptor, source: Input, weights
 
 
 @TRANSLATIONS.of(BatchMatMulDescriptor)
-def batch_matmul(descriptor: BatchMatMulDescriptor, x: Input, y: Input, target: TensorInfo) -> Node:
+def batch_matmul(descriptor: BatchMatMulDescriptor, x: Input, y: Input, *others: Any) -> Node:
+    *scales, target = others
+    if descriptor.is_scaled:
+        return narrow_weights(descriptor, [x, y, *scales], (descriptor.transpose_x, descriptor.transpose_y))
     if descriptor.adjoint_x or descriptor.adjoint_y:
         raise UnsupportedLayerError("no operator takes the adjugate")
     axes, transposes = descriptor.matrix_axes, (descriptor.transpose_x, descriptor.transpose_y)

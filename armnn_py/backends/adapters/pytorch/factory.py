@@ -10,15 +10,18 @@ import torch
 
 from armnn_py.backends.adapters.adapter import Adapter
 from armnn_py.backends.adapters.pytorch import TRANSLATIONS
+from armnn_py.backends.adapters.pytorch.block_scales import FAST_ACCUMULATION
 from armnn_py.backends.adapters.pytorch.conventions import ON_CPU, on_cuda
 from armnn_py.backends.adapters.pytorch.tensors import Input, Tensor
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.factory import LayerSupport
 from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.core.packing import is_packed
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.quantize import Recoding
 
 modules_in(__package__)
 
@@ -32,6 +35,11 @@ class Torch(Adapter):
     _place = torch.device("cpu")
     conventions = ON_CPU
     features = TYPE_FEATURES | {"BlockScales", "OnnxElementwise", "OnnxReductions"}
+
+    def is_layer_supported(self, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
+        if isinstance(descriptor, Recoding) and descriptor.is_scaled:
+            return LayerSupport(False, "no operator quantizes or dequantizes in blocks")
+        return super().is_layer_supported(descriptor, info)
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         sources = map(Input, [_to_tensor(each, self._place) for each in inputs], info.input_infos)
@@ -70,6 +78,17 @@ class TorchCuda(Torch):
         except RuntimeError:
             _crash_if_the_context_is_lost()
             raise
+
+
+class TorchCudaFastAccum(TorchCuda):
+    """It asks `_scaled_mm` never to move an FP8 sum out of the tensor core's narrow accumulator."""
+
+    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
+        token = FAST_ACCUMULATION.set(True)
+        try:
+            return super().run(descriptor, inputs, info)
+        finally:
+            FAST_ACCUMULATION.reset(token)
 
 
 def _crash_if_the_context_is_lost() -> None:

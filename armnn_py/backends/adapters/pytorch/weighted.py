@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from armnn_py.backends.adapters.forms import output_padding, weights_axes
 from armnn_py.backends.adapters.pytorch import TRANSLATIONS
+from armnn_py.backends.adapters.pytorch.block_scales import scaled_product
 from armnn_py.backends.adapters.pytorch.tensors import (
     Input,
     Tensor,
@@ -69,11 +70,16 @@ def transposed(descriptor: TransposeConvolution2dDescriptor, source: Input, weig
 def linear(descriptor: FullyConnectedDescriptor, source: Input, weights: Input, *others: Any) -> Tensor:
     *biases, target = others
     rows = Input(source.stored.flatten(1), source.info)
+    if descriptor.is_scaled:
+        return scaled_product(descriptor, [rows, weights, *biases], (False, descriptor.transpose_weight_matrix), target)
     return _apply("linear", rows, _arranged(descriptor, weights, "OI"), _bias(source, weights, *biases), (), target)
 
 
 @TRANSLATIONS.of(BatchMatMulDescriptor)
-def matmul(descriptor: BatchMatMulDescriptor, x: Input, y: Input, target: TensorInfo) -> Tensor:
+def matmul(descriptor: BatchMatMulDescriptor, x: Input, y: Input, *others: Any) -> Tensor:
+    *scales, target = others
+    if descriptor.is_scaled:
+        return scaled_product(descriptor, [x, y, *scales], (descriptor.transpose_x, descriptor.transpose_y), target)
     if descriptor.adjoint_x or descriptor.adjoint_y:
         raise UnsupportedLayerError("no operator takes the adjugate")
     if target.data_type.is_quantized:
