@@ -18,6 +18,7 @@ from armnn_py.core.factory import ArrayWorkloadFactory
 from armnn_py.core.features import ALL_FEATURES
 from armnn_py.core.registry import Registry
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.layers.block_scales import BlockScaled, is_scaled
 from armnn_py.layers.cast import saturates
 from armnn_py.layers.clamp import clamp_of
 from armnn_py.layers.pooling import PaddingMethod, PoolingAlgorithm
@@ -77,9 +78,10 @@ class Float32Backend(ArrayWorkloadFactory):
             return [self.clamp(call, outputs[0], limits)] if (limits := clamp_of(descriptor)) else outputs
 
     def compute(self, call: Call, *inputs: Array) -> list[Array]:
-        if type(call.descriptor) not in all_kernels():
+        kind = BlockScaled if is_scaled(call.descriptor) else type(call.descriptor)
+        if kind not in all_kernels():
             raise UnsupportedLayerError(call.descriptor)
-        return all_kernels()[type(call.descriptor)](self, call, *inputs)
+        return all_kernels()[kind](self, call, *inputs)
 
     def clamp(self, call: Call, stored: Array, limits: tuple[float, float]) -> Array:
         """Between stored limits, as an integer kernel does."""

@@ -6,6 +6,7 @@ from typing import ClassVar
 from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.block_scales import is_scaled
 from armnn_py.specimens.call import Call
 from armnn_py.specimens.float32 import Float32Backend
 
@@ -16,11 +17,13 @@ class Variant(Float32Backend):
     """Replaces a step of the correct backend on the calls that meet `when`, and no step on the others."""
 
     applies: ClassVar[Condition]
+    takes_block_scales: ClassVar[bool] = False
+    """Those calls have a kernel of their own, so a variant takes either only them or none of them."""
 
     def __init_subclass__(cls, when: Condition | None = None) -> None:
         super().__init_subclass__()
         if when:
-            cls.applies = staticmethod(when)
+            cls.applies = staticmethod(lambda call: is_scaled(call.descriptor) == cls.takes_block_scales and when(call))
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         if type(self).applies(Call.of(descriptor, info)):

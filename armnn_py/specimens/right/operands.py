@@ -1,5 +1,7 @@
 """Matrix units, which cut the factors of a product and truncate its sums."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from armnn_py.core.conventions import Conventions, OperandPrecision
@@ -84,14 +86,19 @@ class TruncatingAccumulator(
 
     def multiply(self, call: Call, source: Array, weights: Array) -> Array:
         products = np.multiply(*factors(call, source, weights), dtype=np.float64)
-        total = np.zeros((1, *products.shape[1:]))
-        for start in range(0, len(products), 8):
-            addends = np.concatenate([total, products[start : start + 8]])
-            total = _truncated(addends, np.abs(addends).max(0)).sum(0, keepdims=True)
-            total = _truncated(total, total)
-        return np.asarray(total[0], np.float32)
+        return truncating_sum((products[start : start + 8] for start in range(0, len(products), 8)), 23)
 
 
-def _truncated(values: Array, largest: Array) -> Array:
-    unit = np.ldexp(1.0, np.frexp(largest)[1] - 24)
-    return np.asarray(np.trunc(values / unit) * unit)
+def truncating_sum(groups: Iterable[Array], fraction_bits: int) -> Array:
+    """Each group's addends lie along its first axis. They and the sum so far are aligned to the largest of them."""
+
+    def truncated(values: Array, largest: Array) -> Array:
+        unit = np.ldexp(1.0, np.frexp(largest)[1] - 1 - fraction_bits)
+        return np.asarray(np.trunc(values / unit) * unit)
+
+    total = np.zeros(())
+    for addends in groups:
+        largest = np.maximum(np.abs(addends).max(0), np.abs(total))
+        total = truncated(total, largest) + truncated(addends, largest).sum(0)
+        total = truncated(total, total)
+    return total.astype(np.float32)
