@@ -17,11 +17,14 @@ from armnn_py.reports.advice import conventions_of
 from armnn_py.reports.shard_part import ShardPart
 from armnn_py.reports.summary import Summary
 from armnn_py.specimens.float32 import Float32Backend
+from armnn_py.specimens.kernels.attention import OtherAttention, Tiled
+from armnn_py.specimens.right.block_scales import FastFp8TensorCore
 from armnn_py.specimens.right.fast_convolution import TensorFloatWinograd
 from armnn_py.specimens.right.operands import Bf16Operands, HalfOperands, TensorFloatOperands, ThreeBf16Products
 from armnn_py.specimens.right.products import FixedPointProducts, HalfProducts
 from armnn_py.specimens.right.roundings import FlushesToZero, TiesToEven
 from armnn_py.specimens.right.steps import BiasAfterRounding
+from armnn_py.specimens.wrong.block_scales import TensorCoreKeepsTenBits
 
 DENSE = "FullyConnected"
 
@@ -100,6 +103,29 @@ def test_an_honest_habit_gets_its_narrowest_convention(backend, layer, part, dat
     summary = summary_of(backend, cases := cases_of(layer, part))
     assert advice(summary) == [{"layers": [layer], "data_types": [data_type], **settings}]
     assert summary_of(backend, cases, conventions_of(summary.backends[0].advised)).succeeded
+
+
+def test_an_fp8_tensor_core_gets_its_bits_and_one_that_keeps_fewer_than_it_declares_gets_nothing():
+    every = default_cases(DENSE, features=ann.ALL_FEATURES, max_bytes="20kB")
+    cases = [case for case in every if "-Float8E4M3FN-fp8e4m3-" in case.name]
+    summary = summary_of(FastFp8TensorCore, cases)
+    assert advice(summary) == [{"layers": [DENSE], "data_types": ["Float8E4M3FN"], "accumulator_bits": 13}]
+    declared = conventions_of(summary.backends[0].advised)
+    assert summary_of(FastFp8TensorCore, cases, declared).succeeded
+    coarse = summary_of(TensorCoreKeepsTenBits, cases, declared)
+    assert (coarse.succeeded, advice(coarse)) == (False, [])
+
+
+@pytest.mark.parametrize("junk", [np.nan, 3.0])
+def test_junk_in_wholly_masked_rows_gets_its_convention(junk):
+    class Junk(OtherAttention, when=lambda _: True):
+        class Kernel(Tiled):
+            def divided(self, found):
+                return np.where(found.total == 0, np.float32(junk), super().divided(found))
+
+    cases = [case for case in default_cases("Attention", max_bytes="100kB") if "-Float32-" in case.name]
+    expected = {"layers": ["Attention"], "data_types": ["Float32"], "zeros_in_masked_rows": False}
+    assert advice(summary_of(Junk, cases)) == [expected]
 
 
 def test_an_overflow_in_float32_is_not_put_down_to_float16():

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from armnn_py.judging.case import Case
 from armnn_py.judging.diagnosis import alternatives, habits, integer_steps, patterns, roundings
 from armnn_py.judging.diagnosis.attention import AttentionHints
+from armnn_py.judging.diagnosis.block_scales import BlockScaleHints
 from armnn_py.judging.diagnosis.evidence import Evidence, Finding
 from armnn_py.judging.diagnosis.hints import Hints
 from armnn_py.judging.diagnosis.pooling import PoolingHints
 from armnn_py.layers.attention import AttentionDescriptor
+from armnn_py.layers.block_scales import is_scaled
 from armnn_py.layers.pooling import PoolingDescriptor
 from armnn_py.reference.float_mode import ieee_arithmetic
 
@@ -16,6 +18,8 @@ from armnn_py.reference.float_mode import ieee_arithmetic
 def hints_for(case: Case) -> Hints:
     if isinstance(case.descriptor, AttentionDescriptor):
         return AttentionHints(case)
+    if is_scaled(case.descriptor):
+        return BlockScaleHints(case)
     return PoolingHints(case) if isinstance(case.descriptor, PoolingDescriptor) else Hints(case)
 
 

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from armnn_py.core.conventions import DEFAULTS, CastRounding, Conventions, QuantizeTies, as_arguments
-from armnn_py.core.data_types import Array, DataType, bits_of
+from armnn_py.core.data_types import FLOAT_TYPES, SMALL_FLOAT_TYPES, Array, DataType, bits_of
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.judging.case import Case, passes_on_zeros
 from armnn_py.judging.comparison import Comparison
 from armnn_py.judging.diagnosis.evidence import DESCRIBES, EXPLAINS, Finding, is_large, sample
 from armnn_py.judging.measures import Measures, measures
+from armnn_py.layers.attention import AttentionDescriptor
+from armnn_py.layers.block_scales import is_scaled
 from armnn_py.layers.cast import CASTS
 from armnn_py.layers.convolution import ConvolutionDescriptor
 from armnn_py.layers.matmul import BatchMatMulDescriptor
@@ -24,21 +26,23 @@ from armnn_py.reference.expectation import Expectation
 from armnn_py.reference.float_mode import ieee_arithmetic
 from armnn_py.reference.rounding import round_half_away, to_float64
 
-Setting = tuple[str, str | bool]
-Settings = Mapping[str, str | bool]
+Setting = tuple[str, str | int]
+Settings = Mapping[str, str | int]
 
 # The narrowest come first.
-HABITS: dict[str, tuple[str | bool, ...]] = {
+HABITS: dict[str, tuple[str | int, ...]] = {
     "nan_in_max": ("Either",),
     "cast_rounding": ("TowardZero", "HalfEven", "HalfAway", "Floor"),
     "cast_saturates": (False,),
     "flush_in_casts": (True,),
+    "zeros_in_masked_rows": (False,),
     "quantize_ties": ("HalfAway", "HalfEven", "Either"),
     "fixed_point_requantization": (True,),
     "flush_subnormals": (True,),
     "approximate_activations": (True,),
     "rounds_each_step": (True,),
     "convolution": ("Winograd", "FFT"),
+    "accumulator_bits": (13,),
     "operands": ("BFloat16x3", "TFloat32", "Float16", "BFloat16"),
     "accumulator": ("Float16", "BFloat16"),
 }
@@ -50,8 +54,9 @@ _ALSO_ALLOWED_BY: dict[Setting, set[Setting]] = {
     ("operands", "TFloat32"): {("operands", "BFloat16")},
 }
 _REPLACING = ("cast_rounding", "quantize_ties")
-WIDENING_SUMS = ("rounds_each_step", "convolution", "operands", "accumulator")
+WIDENING_SUMS = ("rounds_each_step", "convolution", "accumulator_bits", "operands", "accumulator")
 _SPOILED_BY_OVERFLOW = {"Float16", "BFloat16x3", "Winograd", "FFT"}
+_ALLOWING_GROSS_ERRORS = ("zeros_in_masked_rows", "accumulator")
 _SLIGHT = 16  # ranges. A 16-bit accumulator is off by thousands.
 _FEWEST_TELLING_ZEROS = 8
 
@@ -90,9 +95,15 @@ def sum_length(case: Case, found: Measures) -> int:
     return next((found.extents[name] for name in names if name in found.extents), 1)
 
 
+def _source_type(case: Case) -> DataType:
+    """That of the first input, or the one that its elements are scaled to."""
+    source = case.info.input_infos[0].data_type
+    return case.info.output_infos[0].data_type if is_scaled(case.descriptor) and source not in FLOAT_TYPES else source
+
+
 def can_matter(name: str, case: Case) -> bool:
     descriptor, types = case.descriptor, case.info.data_types
-    source, target = case.info.input_infos[0].data_type, case.info.output_infos[0].data_type
+    source, target = _source_type(case), case.info.output_infos[0].data_type
     if isinstance(descriptor, CASTS):
         to_integer = not target.is_float and target is not DataType.Boolean
         return {
@@ -102,15 +113,18 @@ def can_matter(name: str, case: Case) -> bool:
         }.get(name, False)
     has_floats = any(each.is_float for each in types)
     only_multiplies = isinstance(descriptor, WeightedDescriptor | BatchMatMulDescriptor)
+    factors = case.info.input_infos[:2]
     return {
         "nan_in_max": source.is_float and not only_multiplies,
+        "zeros_in_masked_rows": isinstance(descriptor, AttentionDescriptor),
         "quantize_ties": target.is_quantized,
         "fixed_point_requantization": source.is_quantized,
         "flush_subnormals": has_floats,
         "approximate_activations": not only_multiplies,
         "rounds_each_step": source.is_float and source is not DataType.Float32,
         "convolution": source.is_float and isinstance(descriptor, ConvolutionDescriptor),
-        "operands": source is DataType.Float32 and len(case.info.input_infos) > 1,
+        "accumulator_bits": only_multiplies and all(each.data_type in SMALL_FLOAT_TYPES for each in factors),
+        "operands": factors[0].data_type is DataType.Float32 and len(factors) > 1,
         "accumulator": source.is_float,
     }.get(name, False)
 
@@ -134,7 +148,9 @@ class _Search:
             return []
         narrow = {name: values for name, values in choices.items() if name != "accumulator"}
         if is_large(self.case) and any(map(_is_gross, self.comparisons)):
-            narrow, choices = {}, {name: values for name, values in choices.items() if name not in narrow}
+            narrow, choices = (
+                {name: each[name] for name in each if name in _ALLOWING_GROSS_ERRORS} for each in (narrow, choices)
+            )
         if widest := self._widest(narrow):
             singles = narrow if is_large(self.case) else choices
         elif widest := self._widest(choices):
@@ -156,22 +172,24 @@ class _Search:
         # A large case is spared the trial of what is wider than a setting that fits.
         return fits + [Fit({"accumulator": value}, False) for value in untried]
 
-    def _choices(self) -> dict[str, list[str | bool]]:
+    def _choices(self) -> dict[str, list[str | int]]:
         """What is declared already is not widened further: a backend is held to it."""
-        source = self.case.info.input_infos[0].data_type
+        source = _source_type(self.case)
         choices = {}
         for name, values in HABITS.items():
             now = getattr(self.declared, name)
             is_open = now == DEFAULTS[name] or name in (*_REPLACING, "nan_in_max")
             if is_open and now != "Either" and can_matter(name, self.case):
                 choices[name] = [value for value in values if value != now]
+        if self.declared.accumulator_bits and can_matter("accumulator_bits", self.case):
+            choices.pop("accumulator", None)
         if "accumulator" in choices and source in (DataType.Float16, DataType.BFloat16):
             choices["accumulator"] = [str(source)]
         elif self.declared.operands != DEFAULTS["operands"]:  # it would only undo the precision that was declared
             choices.pop("accumulator", None)
         return choices
 
-    def _widest(self, choices: Mapping[str, Sequence[str | bool]]) -> Settings | None:
+    def _widest(self, choices: Mapping[str, Sequence[str | int]]) -> Settings | None:
         """No one value of a field allows what all the others do."""
         is_thorough = "cast_rounding" in choices or not is_large(self.case) or not self._is_finite
         for back in (2, 1, 3, 4) if is_thorough else (2, 1):
@@ -186,7 +204,7 @@ class _Search:
     def _is_finite(self) -> bool:
         return all(np.isfinite(each.actual[each.wrong]).all() for each in self.comparisons)
 
-    def _pared(self, settings: Settings, choices: Mapping[str, Sequence[str | bool]]) -> Settings:
+    def _pared(self, settings: Settings, choices: Mapping[str, Sequence[str | int]]) -> Settings:
         for name in reversed(list(settings)):
             without = {other: value for other, value in settings.items() if other != name}
             settings = next(filter(self._passes, [without, *(without | {name: value} for value in choices[name])]))
@@ -195,9 +213,9 @@ class _Search:
     def _passes(self, settings: Settings) -> bool:
         if (key := frozenset(settings.items())) not in self._tried:
             changes: Any = settings
-            expected = evaluate(
-                self.case.descriptor, self.case.inputs, self.case.info, replace(self.declared, **changes)
-            )
+            case, outputs = self.case, [each.actual for each in self.comparisons]
+            found = evaluate(case.descriptor, case.inputs, case.info, replace(self.declared, **changes))
+            expected = [each.given(outputs) for each in found]
             pairs = zip(expected, self.comparisons, strict=True)
             self._tried[key] = all(each.accepted.contains(given.actual).all() for each, given in pairs)
             self._sharp[key] = self._tried[key] and self._is_sharp(settings, expected)
@@ -206,7 +224,7 @@ class _Search:
     def _is_sharp(self, settings: Settings, expected: Sequence[Expectation]) -> bool:
         if passes_on_zeros(self.case, expected) or self._only_overflows(settings, expected):
             return False
-        is_narrowed = "accumulator" in settings and self.case.info.input_infos[0].data_type is DataType.Float32
+        is_narrowed = "accumulator" in settings and _source_type(self.case) is DataType.Float32
         if is_narrowed and all(map(_is_slight, self.comparisons)):
             return False
         if settings.keys().isdisjoint(WIDENING_SUMS) or self._with_lost_terms is None:
@@ -220,7 +238,7 @@ class _Search:
 
     def _only_overflows(self, settings: Settings, expected: Sequence[Expectation]) -> bool:
         """That a setting leaves the wrong elements unspecified is no sign that a kernel works that way."""
-        if _SPOILED_BY_OVERFLOW.isdisjoint({*settings.values()} - {self.case.info.input_infos[0].data_type}):
+        if _SPOILED_BY_OVERFLOW.isdisjoint({*settings.values()} - {_source_type(self.case)}):
             return False
         pairs = zip(expected, self.comparisons, strict=True)
         return not any((given.wrong & ~each.accepted.unspecified).any() for each, given in pairs)
@@ -256,7 +274,7 @@ def _is_slight(comparison: Comparison) -> bool:
 
 
 def _is_gross(comparison: Comparison) -> bool:
-    """Whether the wrong floats are commonly off by much of a typical value, as only a narrow accumulator allows."""
+    """Whether the wrong floats are commonly off by much of a typical value, as few conventions allow."""
     if not comparison.wrong_count or comparison.actual.dtype.kind in "biu":
         return False
     sizes = np.abs(to_float64(sample(comparison.expected.value)))
