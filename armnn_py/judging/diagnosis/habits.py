@@ -22,7 +22,7 @@ from armnn_py.layers.matmul import BatchMatMulDescriptor
 from armnn_py.layers.weighted import WeightedDescriptor
 from armnn_py.reference import evaluate
 from armnn_py.reference.cast import TO_WHOLE
-from armnn_py.reference.expectation import Expectation
+from armnn_py.reference.expectation import Expectation, facing
 from armnn_py.reference.float_mode import ieee_arithmetic
 from armnn_py.reference.rounding import round_half_away, to_float64
 
@@ -215,7 +215,7 @@ class _Search:
             changes: Any = settings
             case, outputs = self.case, [each.actual for each in self.comparisons]
             found = evaluate(case.descriptor, case.inputs, case.info, replace(self.declared, **changes))
-            expected = [each.given(outputs) for each in found]
+            expected = facing(outputs, found)
             pairs = zip(expected, self.comparisons, strict=True)
             self._tried[key] = all(each.accepted.contains(given.actual).all() for each, given in pairs)
             self._sharp[key] = self._tried[key] and self._is_sharp(settings, expected)
