@@ -21,6 +21,7 @@ from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
 from armnn_py.executing.execution import junk, prepare
 from armnn_py.judging.case import Case
+from armnn_py.judging.comparison import compared
 from armnn_py.layer_tests.cases import own_invalid_layers
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import aimed
@@ -147,7 +148,7 @@ def _rolled(case: Case) -> list[Array]:
 
 def _passes(factory: WorkloadFactory, case: Case, inputs: Sequence[Array], outputs: Sequence[Array]) -> bool:
     expectations = Case(case.name, case.descriptor, case.info, inputs).expectations(factory.conventions)
-    return all(each.accepted.contains(output).all() for each, output in zip(expectations, outputs, strict=True))
+    return not any(each.wrong_count for each in compared(outputs, expectations))
 
 
 def _execute(workload: Workload, queue: QueueDescriptor, inputs: Sequence[Array]) -> list[Array]:

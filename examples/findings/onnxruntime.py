@@ -87,3 +87,11 @@ node = helper.make_node("ScatterND", ["x", "indices", "updates"], ["y"], reducti
 constants = {"indices": np.zeros((20_000, 1), np.int64), "updates": np.ones((20_000, 256), np.float32)}
 least = min(min(run([node], np.zeros((1, 256), np.float32), **constants)) for _ in range(5))
 show("ScatterND that adds 1 to a row 20,000 times (a race; the worst of 5 runs)", 20_000.0, least)
+
+node = helper.make_node("GroupNormalization", ["x", "scale", "bias"], ["y"], num_groups=1)
+y = run([node], np.float32([[[4096, 4098]]]), scale=np.float32([1]), bias=np.float32([0]))
+show("GroupNormalization of 4096 and 4098", [-1, 1], y)
+
+node = helper.make_node("Where", ["condition", "x", "other"], ["y"])
+y = run([node], np.float32([-0.0, -0.0]), condition=[True, False], other=np.float32([-0.0, -0.0]))
+show("Where between negative zeros", [-0.0, -0.0], y)

@@ -48,6 +48,9 @@ print(f"Float16 rsqrt of 65 times 17: right 0.24255, returned {y[0]:.5f} first a
 print("Float16 4100 // 3, in a vector: right 1366, returned", (half(4100, 64) // half(3, 64))[0].item())
 print("inf // 2: the floor of the quotient is inf, returned", (torch.tensor(torch.inf) // 2).item())
 print("-1 // inf: the floor of the quotient is -0, returned", (torch.tensor(-1.0) // torch.inf).item())
+x, y = torch.full([64], 1e30), torch.full([64], 3e-20)
+print(f"fmod of 1e30 by 3e-20: alone {x[0].fmod(y[0]):.3g}, and in a vector {x.fmod(y)[0]:.3g}")
+print("BFloat16 erf of 1e-9: right 1.13e-9, returned", torch.tensor([1e-9], dtype=torch.bfloat16).erf().item())
 print("Float16 (100 - 0.03) ** 2: right 9992, returned", mse_loss(half(100), half(0.03), reduction="none").item())
 print(f"Float16 product of 100 times 1.01: right 2.643, returned {half(1.01, 100).prod():.3f}")
 
@@ -85,3 +88,6 @@ CRASHES = {
 for title, code in CRASHES.items():
     status = subprocess.run([sys.executable, "-Pc", f"import torch; {code}"], capture_output=True).returncode
     print(f"{title}: the process ends with status {status}, where -8 is SIGFPE")
+
+x = torch.tensor([4096.0, 4098.0]).repeat(1, 2, 1, 1).contiguous(memory_format=torch.channels_last)
+print("channels-last group_norm of 4096 and 4098: right -1, returned", torch.group_norm(x, 1)[0, 0, 0, 0].item())

@@ -8,6 +8,8 @@ from armnn_py.core.layer_type import LayerType
 from armnn_py.layers.activation import ActivationFunction
 from armnn_py.layers.binary import BinaryOperation
 from armnn_py.layers.pooling import PoolingAlgorithm
+from armnn_py.layers.reduce import ReduceOperation
+from armnn_py.layers.unary import UnaryOperation
 
 _HALVES = DataType.Float16, DataType.BFloat16
 _WITH_BIAS = (
@@ -29,8 +31,12 @@ _OPERATIONS_OF_STEPS = (
     ActivationFunction.TanH,
     BinaryOperation.FloorDiv,
     BinaryOperation.SqDiff,
+    ReduceOperation.LogSumExp,
 )
-_SUMS_OF_WINDOWS = PoolingAlgorithm.Average, PoolingAlgorithm.L2
+_SUMS_OF_WINDOWS: dict[str, Any] = {
+    "layers": (LayerType.Pooling2d, LayerType.Pooling3d),  # Reduce has an L2 too
+    "operations": (PoolingAlgorithm.Average, PoolingAlgorithm.L2),
+}
 _EVERYWHERE = (
     Conventions(nan_in_max=NanInMax.Propagate)
     # One integer wraps into another, but a float saturates.
@@ -38,11 +44,17 @@ _EVERYWHERE = (
     .where(layers=[LayerType.Cast], data_types=[each for each in DataType if each.is_float], cast_saturates=True)
     .where(layers=_LAYERS_OF_STEPS, data_types=_HALVES, rounds_each_step=True)
     .where(operations=_OPERATIONS_OF_STEPS, data_types=_HALVES, rounds_each_step=True)
+    .where(
+        operations=[UnaryOperation.Expm1, ReduceOperation.SumSquare],
+        data_types=[DataType.Float16],
+        rounds_each_step=True,
+    )
+    .where(layers=[LayerType.Reduce], operations=[ReduceOperation.L2], data_types=_HALVES, rounds_each_step=True)
     # A divisor that is broadcast becomes a reciprocal.
     .where(operations=[BinaryOperation.Div], data_types=[DataType.Float16], rounds_each_step=True)
     # Unlike jnp.sum, reduce_window adds in the array's own type.
-    .where(operations=_SUMS_OF_WINDOWS, data_types=[DataType.Float16], accumulator=DataType.Float16)
-    .where(operations=_SUMS_OF_WINDOWS, data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
+    .where(**_SUMS_OF_WINDOWS, data_types=[DataType.Float16], accumulator=DataType.Float16)
+    .where(**_SUMS_OF_WINDOWS, data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
 )
 # What `Precision.DEFAULT` means for Float32. On a CPU it means Float32.
 _DEFAULT_OPERANDS = {"gpu": OperandPrecision.TFloat32, "tpu": OperandPrecision.BFloat16}

@@ -27,7 +27,7 @@ _COMPILES_BETWEEN_CLEARINGS = 500
 
 class JAX(Adapter):
     translations = TRANSLATIONS
-    features = TYPE_FEATURES
+    features = TYPE_FEATURES | {"OnnxElementwise", "OnnxReductions"}
 
     def __init__(self) -> None:
         (device,) = jax.numpy.zeros(()).devices()

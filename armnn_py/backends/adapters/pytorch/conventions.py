@@ -27,6 +27,9 @@ ON_CPU = (
     .where(layers=[LayerType.Cast], cast_saturates=False)
     .where(layers=[LayerType.Quantize], data_types=[DataType.QSymmS8], quantize_ties=QuantizeTies.HalfEven)
     .where(layers=[LayerType.Activation], approximate_activations=True)
+    .where(operations=[UnaryOperation.Erf], data_types=_HALVES, approximate_activations=True)
+    .where(operations=[ReduceOperation.LogSumExp], data_types=_HALVES, rounds_each_step=True)
+    .where(layers=[LayerType.GatedActivation], operations=["Gelu"], approximate_activations=True)
     .where(layers=_IN_16_BITS, data_types=_HALVES, rounds_each_step=True)
     .where(operations=[BinaryOperation.SqDiff, UnaryOperation.Rsqrt], data_types=_HALVES, rounds_each_step=True)
     .where(operations=[BinaryOperation.FloorDiv], data_types=[DataType.Float16], rounds_each_step=True)
@@ -52,7 +55,7 @@ _ON_CUDA = (
     .where(
         layers=[*_CONVOLUTIONS, LayerType.FullyConnected, *_OF_SEVERAL_STEPS], data_types=_HALVES, rounds_each_step=True
     )
-    .where(operations=[BinaryOperation.SqDiff], data_types=_HALVES, rounds_each_step=True)
+    .where(operations=[BinaryOperation.SqDiff, ReduceOperation.LogSumExp], data_types=_HALVES, rounds_each_step=True)
     .where(layers=[LayerType.Convolution2d], data_types=[DataType.Float32], convolution="FFT")
     # An atomic addition of Float32 flushes.
     .where(
