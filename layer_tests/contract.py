@@ -26,6 +26,7 @@ from armnn_py.layer_tests.cases import own_invalid_layers
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import aimed
 from armnn_py.layer_tests.invalid import spoilt
+from armnn_py.layer_tests.samples import is_valid
 
 # A kernel that gives the wrong shape is for the layer's own cases to report, as is one with wrong values.
 _NOT_THE_CONTRACTS_CONCERN = (UnsupportedLayerError, WrongOutputError)
@@ -139,11 +140,7 @@ def workloads_can_be_reused(factory: WorkloadFactory, cases: Sequence[Case]) -> 
 def _rolled(case: Case) -> list[Array]:
     """Other valid inputs. Only the first changes, since a workload may take its weights to be constant."""
     inputs = [np.roll(case.inputs[0], 1), *case.inputs[1:]]
-    try:
-        case.descriptor.validate_values(inputs, case.info)
-    except InvalidArgumentError:  # it is a shape, and no data
-        return list(case.inputs)
-    return inputs
+    return inputs if is_valid(case, inputs) else list(case.inputs)
 
 
 def _passes(factory: WorkloadFactory, case: Case, inputs: Sequence[Array], outputs: Sequence[Array]) -> bool:

@@ -1,10 +1,10 @@
-"""The contract of a factory: handles, the support query, and the life of a workload."""
+"""The contract of a factory: handles, the support query, the life of a workload, its state and its buffers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import Enum
 from functools import cache, partial
 
+from armnn_py.core.buffer_kinds import BUFFER_KINDS
 from armnn_py.core.data_types import ARMNN_TYPES
 from armnn_py.core.factory import WorkloadFactory
 from armnn_py.core.features import LATEST_SUITE, lacking
@@ -12,11 +12,13 @@ from armnn_py.core.layer_type import LayerType
 from armnn_py.executing.isolation import call_on
 from armnn_py.judging.case import Case
 from armnn_py.judging.record import CONTRACT
-from armnn_py.layer_tests import contract
+from armnn_py.layer_tests import buffers, contract, state
 from armnn_py.layer_tests.cases import generated_cases
 from armnn_py.layer_tests.catalogue import Selection
+from armnn_py.layer_tests.samples import Samples, kernel_of
 from armnn_py.layer_tests.trial import Trial
 from armnn_py.layers import descriptor_classes
+from armnn_py.running.run import Check
 
 _LAYER_CLAUSES = {
     "support": contract.support_agrees_with_creation,
@@ -29,46 +31,56 @@ _LAYER_CLAUSES = {
 @dataclass(frozen=True)
 class Clause:
     name: str
-    check: Callable[..., None]
-    samples_of: LayerType | None = None
-    suite: int = 1
+    check: Check
     layer_type: str = CONTRACT
 
 
 def subjects(selection: Selection) -> list[Clause]:
     layers = selection.layers
-    clauses = [
-        Clause(f"Contract-{layer}-{name}", check, layer, selection.suite)
+    # State comes first, so that it meets a backend that other cases of the layer have not yet spoilt.
+    clauses = [clause for layer in layers if selection.suite > 1 for clause in _later_clauses(layer, selection.suite)]
+    clauses += [
+        Clause(f"Contract-{layer}-{name}", partial(_on_samples, check=check, layer=layer, suite=selection.suite))
         for layer in layers
         if selection.suite == LATEST_SUITE or generated_cases(layer, selection.suite)
         for name, check in _LAYER_CLAUSES.items()
     ]
     if len(layers) == len(descriptor_classes()):
         for each in ARMNN_TYPES:
-            clauses.append(Clause(f"Contract-handles-{each}", partial(contract.handles_round_trip, data_type=each)))
-        clauses.append(Clause("Contract-handles-unallocated", contract.unallocated_handles_are_refused))
+            round_trip = partial(contract.handles_round_trip, data_type=each)
+            clauses.append(Clause(f"Contract-handles-{each}", partial(_on, check=round_trip)))
+        clauses.append(
+            Clause("Contract-handles-unallocated", partial(_on, check=contract.unallocated_handles_are_refused))
+        )
     return clauses
+
+
+def _later_clauses(layer: LayerType, suite: int) -> Iterator[Clause]:
+    samples = Samples(partial(generated_cases, layer, suite))
+    for name in state.SCENARIOS:
+        yield Clause(f"Contract-{layer}-{name}", partial(state.no_state_is_kept, samples=samples, name=name))
+    for kind in BUFFER_KINDS:
+        if kind != "aliased" or layer in buffers.IN_PLACE_LAYERS:
+            yield Clause(f"Buffers-{layer}-{kind}", partial(buffers.buffers_are_taken, samples=samples, kind=kind))
+
+
+def _on(factory: WorkloadFactory, check: Callable[[WorkloadFactory], None]) -> None:
+    call_on(factory, check)
+
+
+def _on_samples(factory: WorkloadFactory, check: Callable[..., None], layer: LayerType, suite: int) -> None:
+    call_on(factory, check, [each for each in _samples(layer, suite) if not lacking(each.features, factory.features)])
 
 
 @cache
 def _samples(layer: LayerType, suite: int) -> list[Case]:
-    """The first case of modest size for each kernel, by its types, algorithm, layout and features."""
+    """The first case of modest size for each kernel."""
     samples: dict[object, Case] = {}
     for case in generated_cases(layer, suite):
         if 8 <= max(case.info.input_infos[0].num_elements, case.info.output_infos[0].num_elements) <= 2048:
-            choices = [value for value in vars(case.descriptor).values() if isinstance(value, Enum)]
-            layout = getattr(case.descriptor, "data_layout", None)
-            samples.setdefault((*case.info.data_types, *choices[:1], layout, case.features), case)
+            samples.setdefault(kernel_of(case), case)
     return list(samples.values())
 
 
 def test_contract(trial: Trial[Clause]) -> None:
-    def check(factory: WorkloadFactory) -> None:
-        if not (clause := trial.subject).samples_of:
-            return call_on(factory, clause.check)
-        samples = _samples(clause.samples_of, clause.suite)
-        return call_on(
-            factory, clause.check, [each for each in samples if not lacking(each.features, factory.features)]
-        )
-
-    trial.conclude(check)
+    trial.conclude(trial.subject.check)

@@ -18,7 +18,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["acceptance", "backend-api", "semantics", "workload-utils"])
+@pytest.mark.parametrize("page", ["acceptance", "backend-api", "buffers", "semantics", "workload-utils"])
 def test_python_runs(page):
     page = f"reference/{page}.md"
     assert blocks(page, "python")
@@ -49,7 +49,17 @@ def test_the_full_route_passes(tmp_path):
     (tmp_path / "mine.py").write_text(blocks("reference/backend-api.md", "python")[1])
     done = command(tmp_path, "test", "--backend", "mine.py:Device", "--case", "*ConvertBf16*", "--case", "*handles*")
     assert done.returncode == 0, done.stdout
-    assert "unsupported" not in done.stdout
+    assert all("has not opted in" in reason for reason in re.findall(r"unsupported: (.*)", done.stdout))
+
+
+def test_the_backend_that_takes_views_passes_and_fails_as_the_page_says(tmp_path):
+    page = "reference/buffers.md"
+    source, arguments = blocks(page, "python")[0], shlex.split(blocks(page, "sh")[0])[1:]
+    (tmp_path / "mine.py").write_text(source)
+    done = command(tmp_path, *arguments)
+    assert (done.returncode, "8 passed" in done.stdout) == (0, True), done.stdout
+    (tmp_path / "mine.py").write_text(source.replace("floor(x)", 'floor(x.ravel("K")).reshape(x.shape)'))
+    assert blocks(page, "text")[0].splitlines()[0].rpartition(":")[0] in command(tmp_path, *arguments).stdout
 
 
 def test_the_layers_of_ones_own_are_registered_and_hold_for_their_kernels(tmp_path):

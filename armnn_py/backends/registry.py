@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeVar
 
 from armnn_py.backends.native.factory import factory_class_for
 from armnn_py.backends.native.files import library_id, names_a_library
+from armnn_py.core.buffer_kinds import declared_kinds
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.discovery import import_file, pending_registrations, register_pending
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, unknown_name
@@ -41,6 +42,7 @@ class Backend:
         try:
             with running_users_code(self.id, "started"):
                 factory = _checked(self.load(), self.name)()
+            declared_kinds(factory.buffer_kinds)
         except BackendUnavailableError:
             raise
         except Exception as error:

@@ -13,7 +13,7 @@ from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError, UnsupportedLayerError, WrongOutputError
 from armnn_py.core.features import lacking, why_not_offered
-from armnn_py.core.handles import HostTensorHandle, MemoryManager, TensorHandle, TensorHandleFactory
+from armnn_py.core.handles import HostTensorHandle, MemoryManager, Placement, TensorHandle, TensorHandleFactory
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
 
@@ -39,6 +39,10 @@ class WorkloadFactory(ABC):
     conventions: Conventions = Conventions()
     features: Collection[str] = ()
     """The later additions to released layers that it knows of, or ALL_FEATURES. It is offered no others."""
+    buffer_kinds: Collection[str] = ()
+    """What it takes besides dense tensors, such as "offset", "misaligned", "strided" or "aliased"."""
+    thread_safe: bool = False
+    """Whether several threads may use it at once, each with handles and workloads of its own."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -54,6 +58,14 @@ class WorkloadFactory(ABC):
 
     def create_tensor_handle(self, info: TensorInfo) -> TensorHandle:
         return self.tensor_handle_factory.create_tensor_handle(info)
+
+    def create_view(
+        self, parent: TensorHandle, info: TensorInfo, start: int = 0, strides: Sequence[int] | None = None
+    ) -> TensorHandle:
+        """A handle on a part of the parent's memory. `start` and `strides` count elements; by default it is dense."""
+        handle = self.create_tensor_handle(info)
+        handle._borrow(parent, Placement.dense(info.shape, start) if strides is None else Placement(start, (*strides,)))
+        return handle
 
     def is_layer_supported(self, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:
         """By default, yes to every valid layer."""
@@ -83,6 +95,12 @@ class ArrayWorkloadFactory(WorkloadFactory):
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> Sequence[Array]:
         """Return one array for each of `info.output_infos`, or raise UnsupportedLayerError."""
 
+    def run_in_place(
+        self, descriptor: Descriptor, inputs: Sequence[Array], outputs: Sequence[Array], info: WorkloadInfo
+    ) -> None:
+        """Fill the outputs, the first of which has the memory of an input. For the "aliased" kind of buffer."""
+        raise UnsupportedLayerError("an output can alias an input only if the backend defines run_in_place")
+
     def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
         workload = _ArrayWorkload(self, queue, info)
         require_support(self, queue.parameters, info)
@@ -92,11 +110,15 @@ class ArrayWorkloadFactory(WorkloadFactory):
 class _ArrayWorkload(Workload):
     def __init__(self, factory: ArrayWorkloadFactory, queue: QueueDescriptor, info: WorkloadInfo) -> None:
         super().__init__(queue, info)
-        self._factory = factory
+        self._factory, self._is_in_place = factory, queue.aliased_input is not None
 
     def execute(self) -> None:
         # The handles' own memory, so that a kernel which writes to its input is found out.
         inputs = [cast(HostTensorHandle, handle).array for handle in self.queue.inputs]
+        if self._is_in_place:
+            outputs = [cast(HostTensorHandle, handle).array for handle in self.queue.outputs]
+            self._factory.run_in_place(self.queue.parameters, inputs, outputs, self.info)
+            return
         returned = self._factory.run(self.queue.parameters, inputs, self.info)
         for handle, output in zip(self.queue.outputs, checked_outputs(returned, self.info), strict=True):
             handle.write(output)

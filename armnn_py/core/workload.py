@@ -17,6 +17,12 @@ class QueueDescriptor:
     inputs: tuple[TensorHandle, ...]
     outputs: tuple[TensorHandle, ...]
 
+    @property
+    def aliased_input(self) -> int | None:
+        """Which input lends its memory to the first output. None does, unless "aliased" is in `buffer_kinds`."""
+        lenders = [getattr(each, "_lender", None) for each in self.outputs[:1]]
+        return next((index for index, each in enumerate(self.inputs) if each in lenders), None)
+
     def validate(self, info: WorkloadInfo) -> None:
         self.parameters.validate(info)
         for side, handles, infos in (

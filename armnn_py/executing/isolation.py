@@ -17,7 +17,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import cloudpickle
 
 from armnn_py.backends.registry import Backend
-from armnn_py.core.conventions import Conventions
+from armnn_py.core.buffer_kinds import declared_kinds
 from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendError, BackendUnavailableError, ConnectionLostError
@@ -93,7 +93,7 @@ class IsolatedFactory(ArrayWorkloadFactory):
         try:
             first = cloudpickle.dumps((self._backend, loaders, line_counts.settings()))
             self.worker.request(Message(first, []), max(self._timeout, DEFAULT_TIMEOUT))
-            self.device, self.conventions, self.features = self.call(_identity, (), {})
+            vars(self).update(self.call(_identity, (), {}))
         except Exception as error:
             self.worker.stop()
             raise BackendUnavailableError("\n".join([str(error), *getattr(error, "__notes__", ())])) from error
@@ -124,8 +124,14 @@ class IsolatedFactory(ArrayWorkloadFactory):
         return call_on(self, _run_once, descriptor, inputs, info)
 
 
-def _identity(factory: WorkloadFactory) -> tuple[str, Conventions, frozenset[str]]:
-    return str(factory.device), factory.conventions, feature_names(factory.features)
+def _identity(factory: WorkloadFactory) -> dict[str, object]:
+    return {
+        "device": str(factory.device),
+        "conventions": factory.conventions,
+        "features": feature_names(factory.features),
+        "buffer_kinds": declared_kinds(factory.buffer_kinds),
+        "thread_safe": factory.thread_safe is True,
+    }
 
 
 def _support(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> LayerSupport:

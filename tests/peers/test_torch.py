@@ -5,6 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 from peer_checks import (
     assert_all_supported_pass,
@@ -16,6 +17,8 @@ from peer_checks import (
 from support import unsized_cases
 
 import armnn_py as ann
+from armnn_py.layer_tests.buffers import buffers_are_taken
+from armnn_py.layer_tests.samples import Samples
 from armnn_py.layers.lstm import TANH
 
 pytestmark = pytest.mark.skipif(find_spec("torch") is None, reason="needs the torch extra")
@@ -89,6 +92,20 @@ def test_a_quantized_convolution_leaves_the_engine_as_it_was():
 )
 def test_what_the_runtime_lacks_is_unsupported(results, pattern, reason):
     assert_unsupported(results(pattern), reason)
+
+
+def test_a_view_reaches_pytorch_as_one():
+    from armnn_py.backends.adapters.pytorch.factory import _to_tensor
+
+    whole = np.arange(24, dtype=np.float32)
+    tensor = _to_tensor(whole.reshape(4, 6)[1:, ::2].T, "cpu")
+    assert (tensor.storage_offset(), tensor.stride(), tensor.data_ptr()) == (6, (2, 6), whole[6:].ctypes.data)
+
+
+@pytest.mark.parametrize("layer", ["Activation", "Subtraction", "Softmax"])
+def test_operators_run_in_place(layer):
+    samples = Samples(lambda: unsized_cases(layer))
+    assert buffers_are_taken(ann.create_factory(BACKEND), samples, "aliased") is None
 
 
 def test_the_findings_script_shows_the_bugs():

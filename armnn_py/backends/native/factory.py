@@ -11,8 +11,9 @@ from armnn_py.backends.native import abi
 from armnn_py.backends.native.functions import Functions
 from armnn_py.backends.native.guards import CHandle, GuardedBuffer
 from armnn_py.backends.native.library import Library
+from armnn_py.core.buffer_kinds import DENSE_KINDS, declared_kinds
 from armnn_py.core.descriptor import Descriptor
-from armnn_py.core.errors import BackendError, UnsupportedLayerError
+from armnn_py.core.errors import BackendError, BackendUnavailableError, UnsupportedLayerError
 from armnn_py.core.factory import LayerSupport, WorkloadFactory
 from armnn_py.core.features import ALL_FEATURES
 from armnn_py.core.handles import HostTensorHandle, TensorHandleFactory
@@ -53,6 +54,8 @@ class NativeWorkloadFactory(CWorkloadFactory):
     library: str | Path
 
     def __init__(self) -> None:
+        if strided := sorted(declared_kinds(self.buffer_kinds) - DENSE_KINDS):
+            raise BackendUnavailableError(f"a tensor in C has no strides, so it cannot be {' or '.join(strided)}")
         super().__init__(Library(Path(self.library)))
 
     @cached_property

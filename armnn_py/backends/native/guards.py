@@ -60,6 +60,8 @@ class CHandle(HostTensorHandle):
 
     @property
     def array(self) -> Array:
+        if self._lender is not None:
+            return super().array
         if is_packed(self.info.data_type):
             return np.ndarray(packed_size(self.info), np.uint8, self.buffer.data)
         return np.ndarray(self.info.shape, self.info.data_type.dtype, self.buffer.data)

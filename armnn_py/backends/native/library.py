@@ -50,9 +50,9 @@ class Library(Functions):
 
     def execute(self, layer: abi.Layer, handles: Sequence[HostTensorHandle], guard_bytes: Sequence[int]) -> list[Reach]:
         tensors, buffers = abi.tensors_of(layer), [handle.buffer for handle in handles]
-        for tensor, buffer, byte in zip(tensors, buffers, guard_bytes, strict=True):
-            buffer.arm(byte, tensor.num_bytes)
-            tensor.data = buffer.address
+        for tensor, handle, byte in zip(tensors, handles, guard_bytes, strict=True):
+            handle.buffer.arm(byte, None if handle._lender else tensor.num_bytes)
+            tensor.data = handle.buffer.address + handle.placement.start * handle.info.data_type.dtype.itemsize
         try:
             self._call("armnn_py_execute", layer)
         finally:

@@ -1,6 +1,7 @@
 """The OpenCL workload factory."""
 
 import os
+import threading
 from functools import partial
 from typing import cast
 
@@ -9,8 +10,10 @@ import pyopencl as cl
 from armnn_py.backends.mem_copy import GenericMemCopy
 from armnn_py.backends.opencl.clamp import clamp
 from armnn_py.backends.opencl.device import Device, DeviceTensorHandle
-from armnn_py.backends.opencl.plan import LAUNCHERS, Kernels, Plan
+from armnn_py.backends.opencl.plan import LAUNCHERS, Handles, Kernels, Plan
 from armnn_py.backends.opencl.selection import describe, pick_device
+from armnn_py.backends.opencl.views import dense_inputs
+from armnn_py.core.buffer_kinds import BUFFER_KINDS
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
@@ -25,10 +28,13 @@ from armnn_py.core.workload import QueueDescriptor, QueuedWorkload, Workload
 from armnn_py.layers.clamp import clamp_of
 
 KERNELS_VARIABLE = "ARMNN_PY_OPENCL_KERNELS"
+_PLANNING = threading.Lock()  # so that no two threads build the same program
 
 
 class OpenCL(WorkloadFactory):
     features = ALL_FEATURES
+    buffer_kinds = BUFFER_KINDS
+    thread_safe = True
 
     def __init__(self) -> None:
         modules_in("armnn_py.backends.opencl")
@@ -75,20 +81,25 @@ class _OpenCLWorkload(QueuedWorkload):
         self._device, self._kernels, self._executions = device, kernels, 0
         self._plan: Plan | None = None
         self._buffers: list[cl.Buffer] = []
+        self._inputs: Handles = ()
 
     def enqueue(self) -> None:
         descriptor, inputs, outputs = self.queue.parameters, self.queue.inputs, self.queue.outputs
         buffers = [handle.buffer for handle in (*inputs, *outputs)]  # a handle may have been allocated anew
         if self._plan is None or buffers != self._buffers or self._executions >= self._plan.good_until:
             plan = Plan(self._device, self._kernels, max(self._executions, self.expected_executions))
-            LAUNCHERS[type(descriptor)](plan, descriptor, inputs, outputs)
-            if limits := clamp_of(descriptor):
-                clamp(plan, outputs[0], *limits)
+            with _PLANNING:
+                self._inputs = dense_inputs(plan, self.queue)
+                LAUNCHERS[type(descriptor)](plan, descriptor, self._inputs, outputs)
+                if limits := clamp_of(descriptor):
+                    clamp(plan, outputs[0], *limits)
             self._plan, self._buffers = plan, buffers
+        for handle in set(self._inputs).difference(inputs):  # these stand for views, whose parents may have changed
+            cast(DeviceTensorHandle, handle).writes += 1
         self._plan.enqueue()
         self._executions += 1
         for handle in outputs:
-            cast(DeviceTensorHandle, handle).writes += 1
+            cast(DeviceTensorHandle, handle._lender or handle).writes += 1
 
     def wait(self) -> None:
         self._device.queue.finish()

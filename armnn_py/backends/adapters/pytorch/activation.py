@@ -18,7 +18,7 @@ _WITHOUT_PARAMETERS = {
     ActivationFunction.Abs: torch.abs,
     ActivationFunction.Gelu: functional.gelu,
     ActivationFunction.HardSwish: functional.hardswish,
-    ActivationFunction.ReLu: torch.relu,
+    ActivationFunction.ReLu: functional.relu,
     ActivationFunction.Sigmoid: torch.sigmoid,
     ActivationFunction.SoftReLu: functional.softplus,
     ActivationFunction.Sqrt: torch.sqrt,
@@ -75,6 +75,6 @@ def prelu(descriptor: PreluDescriptor, source: Input, alpha: Input, target: Tens
     if source.info.shape != target.shape or len(axes) > 1:
         raise UnsupportedLayerError("prelu takes one alpha, or one for each index of an axis")
     slopes, batch = alpha.labelled().reshape(-1), prod(target.shape[: axes[0]]) if axes else 1
-    x = source.labelled().view(batch, len(slopes), -1)
+    x = source.labelled().reshape(batch, len(slopes), -1)
     y = torch.ops.quantized.prelu(x, slopes, *quantization(target)) if x.is_quantized else torch.prelu(x, slopes)
     return y.reshape(target.shape)
