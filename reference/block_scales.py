@@ -100,7 +100,8 @@ class _Scaled:
             loses = is_tiny & (to_precision(self.unit, form) != self.unit)
             error = error + loses * finite_or_zero(np.abs(self.steps)) * underflow_in(form, self.conventions)
         if self.conventions.flush_subnormals:
-            error = np.where(may_be_flushed(self._spread(self._scales), self.conventions), size, error)
+            lost = np.where(np.isinf(self.elements), np.inf, size)  # infinity times 0 is NaN
+            error = np.where(may_be_flushed(self._spread(self._scales), self.conventions), lost, error)
         return np.asarray(error)
 
     def reach(self) -> Array:
@@ -129,9 +130,10 @@ def dequantized_in_blocks(
             roundings = found.further_roundings + bool(found.further_roundings)
             size = finite_or_zero(np.abs(found.reach() if found.has_float_zero_points else found.value))
             detour = 0.0 if target.data_type is DataType.Float32 else to_precision(found.value, FLOAT32) - found.value
+            error = found.error(size, roundings) + finite_or_zero(np.abs(detour))
             # OCP's specification leaves open what lies beyond Float32.
             is_open = np.isfinite(found.value) & (np.abs(found.value) > FLOAT32.largest)
-            return Bound(found.error(size, roundings) + finite_or_zero(np.abs(detour)), unspecified=is_open)
+            return Bound(finite_or_zero(error), unspecified=is_open | np.isinf(error))
 
         return encode(np.asarray(found.value), target, conventions, bound)
 

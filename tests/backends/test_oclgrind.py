@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import armnn_py as ann
+from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.layer_tests import default_cases
 from armnn_py.layers import descriptor_classes
 
@@ -64,7 +65,8 @@ def sample(layer):
     def size(case):
         return max(each.num_elements for each in case.info.input_infos + case.info.output_infos)
 
-    small = [case for case in default_cases(layer) if size(case) <= MOST_ELEMENTS]
+    every = default_cases(layer, features=TYPE_FEATURES | {"BlockScales"})
+    small = [case for case in every if size(case) <= MOST_ELEMENTS]
     if os.environ["ARMNN_PY_OPENCL_KERNELS"] == "specialised" and layer in TUNED[-1].split():
         small = [case for case in small if case.info.input_infos[0].data_type is ann.DataType.Float32]
     return small[:: -(-len(small) // CASES_OF_A_LAYER)]

@@ -164,3 +164,12 @@ def test_a_slip_is_named(name, cause):
     )
     results = (ann.run_case(fault(), case) for call, case in every if fault.applies(call))
     assert cause in [each.cause for each in next(each for each in results if not each.passed).findings]
+
+
+def test_cases_survive_a_case_file(tmp_path):
+    every = (case for layer in ("Quantize", "FullyConnected") for _, case in calls(layer))
+    cases = [case for case in every if "BlockScales" in case.features and case.info.num_bytes < 3000][::20]
+    ann.save_cases(tmp_path / "cases.json", cases)
+    for case, loaded in zip(cases, ann.load_cases(tmp_path / "cases.json"), strict=True):
+        assert (loaded.descriptor, loaded.info) == (case.descriptor, case.info)
+        assert [each.tobytes() for each in loaded.inputs] == [each.tobytes() for each in case.inputs]
