@@ -46,8 +46,8 @@ CORRECT = [
 
 FAULTS = [
     Change("softmax", "pads with 0", 'other=float("-inf")', "other=0.0"),
-    Change("softmax", "the maximum starts at 0", "= LOWEST, 0.0", "= 0.0, 0.0"),
-    Change("softmax", "the maximum starts at -inf", "= LOWEST, 0.0", '= float("-inf"), 0.0'),
+    Change("softmax", "the maximum starts at 0", "LOWEST", "0.0"),
+    Change("softmax", "the maximum starts at -inf", "LOWEST", 'float("-inf")'),
     Change("softmax", "no rescale", "total * tl.exp(largest - risen)", "total"),
     Change("softmax", "the sum loses the last logit", "at < length, other", "at < tl.maximum(length - 1, 1), other"),
     Change("softmax", "an epsilon in the divisor", "/ total", "/ (total + 1e-3)", FLOATS[:2]),

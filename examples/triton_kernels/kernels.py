@@ -10,7 +10,7 @@ LOWEST = tl.constexpr(-3.4028234663852886e38)  # a maximum that starts at -inf w
 @triton.jit
 def softmax_kernel(x, out, length, BLOCK: tl.constexpr):
     row = tl.program_id(0).to(tl.int64) * length
-    largest, total = LOWEST, 0.0
+    largest, total = tl.full([], LOWEST, tl.float32), 0.0
     for start in range(0, length, BLOCK):
         at = start + tl.arange(0, BLOCK)
         logits = tl.load(x + row + at, at < length, other=float("-inf")).to(tl.float32)

@@ -9,9 +9,7 @@ from armnn_py.layer_tests import default_cases
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 LAYERS = "Softmax", "RmsNormalization", "BatchMatMul", "Attention"
-# Triton's interpreter is slow, and computes on the bits of a BFloat16 as if they were an integer.
-TYPES = {"Float32", "Float16", "BFloat16", "Float8E4M3FN", "Float8E8M0"} - ({"BFloat16"} if DEVICE == "cpu" else set())
-MAX_BYTES = "200kB" if DEVICE == "cpu" else "32MB"
+TYPES = {"Float32", "Float16", "BFloat16", "Float8E4M3FN", "Float8E8M0"}
 
 
 def test_attention_on_data_of_ones_own():
@@ -53,7 +51,9 @@ def scaled_product(kernels, descriptor, dtype, a, b, a_scales, b_scales):
     return torch.stack(products).reshape(*batch, *products[0].shape)
 
 
-CASES = list(filter(kernel_for, default_cases(*LAYERS, features=ann.ALL_FEATURES, max_bytes=MAX_BYTES)))
+CASES = list(filter(kernel_for, default_cases(*LAYERS, features=ann.ALL_FEATURES, max_bytes="32MB")))
+if DEVICE == "cpu":  # Triton's interpreter is slow, and computes on the bits of a BFloat16 as if they were an integer
+    CASES = [case for case in CASES if "-sized-" not in case.name and "BFloat16" not in case.info.data_types]
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # the interpreter computes with NumPy, which warns of infinities
