@@ -1,0 +1,30 @@
+"""PyTorch on a GPU, held to one of its kernels.
+
+armnn-py test --backend examples/torch_kernels.py:Flash --layer Attention
+"""
+
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from armnn_py.backends.adapters.pytorch.factory import TorchCuda
+
+
+class OneAttention(TorchCuda):
+    """A form that the kernel does not take is unsupported."""
+
+    kernel: SDPBackend
+
+    def run(self, descriptor, inputs, info):
+        with sdpa_kernel(self.kernel):
+            return super().run(descriptor, inputs, info)
+
+
+class Flash(OneAttention):
+    kernel = SDPBackend.FLASH_ATTENTION
+
+
+class Efficient(OneAttention):
+    kernel = SDPBackend.EFFICIENT_ATTENTION
+
+
+class Cudnn(OneAttention):
+    kernel = SDPBackend.CUDNN_ATTENTION
