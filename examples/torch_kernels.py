@@ -13,6 +13,10 @@ class OneAttention(TorchCuda):
 
     kernel: SDPBackend
 
+    def __init__(self):
+        with sdpa_kernel(self.kernel):  # the conventions follow from the kernels that may run
+            super().__init__()
+
     def run(self, descriptor, inputs, info):
         with sdpa_kernel(self.kernel):
             return super().run(descriptor, inputs, info)

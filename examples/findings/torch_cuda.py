@@ -6,7 +6,8 @@ if not sys.flags.safe_path:
     del sys.path[0]  # this folder, which has a torch.py
 
 import torch
-from torch.nn.functional import conv2d, hardswish
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import conv2d, hardswish, scaled_dot_product_attention
 
 print("PyTorch", torch.__version__, "cuDNN", torch.backends.cudnn.version(), torch.cuda.get_device_name())
 torch.set_grad_enabled(False)
@@ -37,3 +38,33 @@ x = torch.tensor(2**24 + 2**16 + 1, dtype=torch.int32, device="cuda")
 print(f"{x} to BFloat16: right 16908288, returned {int(x.to(torch.bfloat16))}")
 print("hardswish of 1e38: right 1e38, returned", hardswish(torch.tensor(1e38, device="cuda")).item())
 print("inf // 2: the floor of the quotient is inf, returned", (torch.tensor(torch.inf, device="cuda") // 2).item())
+
+x = torch.ones(1, 65536, 1, 8, device="cuda")
+try:
+    answer = scaled_dot_product_attention(x, x, x).mean().item()
+except RuntimeError as error:
+    answer = str(error).partition("\n")[0]
+print("Float32 attention of ones with 65,536 heads: right 1, returned", answer)
+
+x, unseen = torch.ones(1, 1, 8, 8, dtype=torch.float16, device="cuda"), torch.zeros(8, 8, dtype=bool, device="cuda")
+for kernel in (SDPBackend.EFFICIENT_ATTENTION, SDPBackend.CUDNN_ATTENTION):
+    with sdpa_kernel(kernel):
+        print(
+            f"ones under a mask that hides every key, {kernel.name}:",
+            scaled_dot_product_attention(x, x, x, unseen).max().item(),
+        )
+
+x = torch.tensor([[[2048.0, 2050.0]]], dtype=torch.float16, device="cuda")
+print("Float16 group_norm of 2048 and 2050: right [-1, 1], returned", torch.group_norm(x, 1).flatten().tolist())
+x = torch.ones(2, 300, dtype=torch.bfloat16, device="cuda")
+print("BFloat16 cumsum of 300 ones down a column: right 300, returned", x.T.contiguous().cumsum(0)[-1, 0].item())
+
+x, one = torch.zeros(16, 32, device="cuda"), torch.ones((), device="cuda")
+for small in (2.0**-5, 2.0**-6):
+    x[:, 0], x[:, 1] = 256, small
+    a, b = x.to(torch.float8_e4m3fn), torch.ones_like(x).to(torch.float8_e4m3fn).T
+    print(
+        f"FP8 sum of 256 and {small}: returned", torch._scaled_mm(a, b, one, one, out_dtype=torch.float32)[0, 0].item()
+    )
+x = torch.tensor(1.01 * 2**-127, device="cuda")
+print("1.01 * 2^-127 to Float8E8M0: right code 0, returned", x.to(torch.float8_e8m0fnu).view(torch.uint8).item())

@@ -23,12 +23,13 @@ class AttentionHints(Hints):
         self.descriptor = case.descriptor
         (_, self.heads, self.queries, _), (_, self.key_heads, self.keys, _) = (each.shape for each in case.inputs[:2])
         self.lowest, self.highest = band(self.descriptor, self.queries, self.keys)
+        self.is_large = self.source.shape[0] * self.heads * self.queries * self.keys > _MOST_SCORES
 
     def axis_names(self) -> list[str]:
         return ["batch", "head", "row", "column"]
 
     def lookalikes(self) -> Iterator[tuple[str, Case]]:
-        if self.source.shape[0] * self.heads * self.queries * self.keys > _MOST_SCORES:
+        if self.is_large:
             return
         if self.highest < self.keys:
             yield "sees one key too many at the end of its window", self._seeing(0, 1)
@@ -44,11 +45,10 @@ class AttentionHints(Hints):
         yield from super().lookalikes()
 
     def regions(self) -> dict[str, Array]:
-        rows = np.arange(self.queries)[:, np.newaxis]
-        is_empty = (rows + self.highest < 0) | (rows + self.lowest >= self.keys)
-        for mask in map(np.atleast_1d, self.case.inputs[3:]):
-            is_empty = is_empty | (~mask if mask.dtype == np.bool_ else mask == -np.inf).all(-1, keepdims=True)
-        return {"in rows that see no key": is_empty}
+        if self.is_large:
+            return {}
+        mask = self._seeing(0, 0).inputs[3]
+        return {"in rows that see no key": (~mask if mask.dtype == np.bool_ else mask == -np.inf).all(-1)[..., None]}
 
     def _seeing(self, first: int, last: int) -> Case:
         """With the ends of each query's window moved, by way of the mask."""

@@ -56,6 +56,9 @@ _ON_CUDA = (
         layers=[*_CONVOLUTIONS, LayerType.FullyConnected, *_OF_SEVERAL_STEPS], data_types=_HALVES, rounds_each_step=True
     )
     .where(operations=[BinaryOperation.SqDiff, ReduceOperation.LogSumExp], data_types=_HALVES, rounds_each_step=True)
+    .where(layers=[LayerType.GroupNormalization], data_types=_HALVES, rounds_each_step=True)  # in its statistics
+    .where(layers=[LayerType.CumSum], data_types=[DataType.Float16], accumulator=DataType.Float16)
+    .where(layers=[LayerType.CumSum], data_types=[DataType.BFloat16], accumulator=DataType.BFloat16)
     .where(layers=[LayerType.Convolution2d], data_types=[DataType.Float32], convolution="FFT")
     # An atomic addition of Float32 flushes.
     .where(
@@ -65,6 +68,7 @@ _ON_CUDA = (
 # They split a long sum among thread blocks, and keep the parts in the tensor's type.
 _SPLIT_BY_CUDNN = LayerType.Convolution2d, LayerType.Convolution3d, LayerType.TransposeConvolution2d
 _SPLIT_BY_CUBLAS = LayerType.BatchMatMul, LayerType.FullyConnected
+_FP8 = DataType.Float8E4M3FN, DataType.Float8E5M2
 
 
 def on_cuda() -> Conventions:
@@ -74,6 +78,11 @@ def on_cuda() -> Conventions:
     for data_type, in_cublas in zip(_HALVES, allowed, strict=True):
         splitting = [*_SPLIT_BY_CUDNN, *_SPLIT_BY_CUBLAS * bool(in_cublas)]
         conventions = conventions.where(layers=splitting, data_types=[data_type], accumulator=data_type)
+    conventions = conventions.where(
+        layers=_SPLIT_BY_CUBLAS, data_types=_FP8, accumulator=DataType.Float32, accumulator_bits=13
+    )
+    if torch.backends.cuda.cudnn_sdp_enabled():
+        conventions = conventions.where(layers=[LayerType.Attention], data_types=_HALVES, zeros_in_masked_rows=False)
     if layers := _layers_in_tf32():
         return conventions.where(layers=layers, data_types=[DataType.Float32], operands=OperandPrecision.TFloat32)
     return conventions
