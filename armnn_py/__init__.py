@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from armnn_py.layers.activation import *
     from armnn_py.layers.attention import *
     from armnn_py.layers.binary import *
+    from armnn_py.layers.block_scales import *
     from armnn_py.layers.blocks import *
     from armnn_py.layers.cast import *
     from armnn_py.layers.convolution import *

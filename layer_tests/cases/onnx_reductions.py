@@ -11,7 +11,7 @@ from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.cases.reduce import LAYOUTS, picked_rows, reducing
 from armnn_py.layer_tests.data.entropy import Entropy
-from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
+from armnn_py.layer_tests.data.rows import HARD_VALUES, PADDED_ROWS, Rows, padded_logits
 from armnn_py.layer_tests.data.tensors import ragged_extent
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
@@ -140,6 +140,11 @@ def logits(pick: Picker, _: _Class, data_type: DataType, operation: ReduceOperat
         return np.where((row % 8 == 3) & (word == "masked"), -np.inf, real)
 
     return _sketch(pick, operation, data_type, rows, terms, word)
+
+
+@family(ReduceDescriptor, cases=1, suite=2, operation=[LogSumExp], data_type=FLOAT_TYPES)
+def padded(pick: Picker, _: _Class, data_type: DataType, operation: ReduceOperation) -> Sketch:
+    return _sketch(pick, operation, data_type, PADDED_ROWS, lambda entropy: padded_logits(entropy, PADDED_ROWS))
 
 
 @family(ReduceDescriptor, cases=1, suite=2, operation=_OF_FLOATS, data_type=FLOAT_TYPES)

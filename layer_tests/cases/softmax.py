@@ -8,7 +8,7 @@ from armnn_py.core.data_types import FLOAT_TYPES, Array, DataType
 from armnn_py.layer_tests.cases import invalid_layers_for
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.quantizations import quantized
-from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, Rows, sized_rows
+from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, PADDED_ROWS, Rows, padded_logits, sized_rows
 from armnn_py.layer_tests.data.tensors import picked_shape, spanning
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
@@ -109,6 +109,13 @@ def masked(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: DataTyp
         return np.where(hidden, masks[word], rows.noise(entropy, -4, 4))
 
     return _sketch(pick, _picked_layer(pick, descriptor_class, rows), data_type, rows, (-4, 4), logits, word)
+
+
+@family(*_BOTH, cases=2, suite=2, data_type=FLOAT_TYPES)
+def padded(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: DataType) -> Sketch:
+    rows = pick("place", (PADDED_ROWS, Rows(PADDED_ROWS.shape[::-1], (0,))))
+    descriptor = descriptor_class(axis=rows.axes[0])
+    return _sketch(pick, descriptor, data_type, rows, (-4, 4), lambda entropy: padded_logits(entropy, rows), "inf")
 
 
 @family(*_BOTH, cases=3, data_type=FLOAT_TYPES)

@@ -80,3 +80,11 @@ def sized_rows(pick: Sizer, least: int = 1) -> Rows:
 BOTH_WAYS = [{"rank": 3, "axis": axis} for axis in (-1, 1)]
 """Answers for rows that are contiguous, and for rows that are not."""
 HARD_VALUES = {"nan": (np.nan,), "inf": (np.inf, -np.inf)}
+
+
+PADDED_ROWS = Rows((3, 9001), (-1,))
+
+
+def padded_logits(entropy: Entropy, rows: Rows) -> Array:
+    """-inf covers whole blocks of a kernel: at the first row's start, at the second's end, and at both of the third."""
+    return np.where(np.arange(rows.length) // 300 == [[29], [0], [14]], rows.noise(entropy, -4, 4), -np.inf)

@@ -59,6 +59,16 @@ class OnlineSoftmaxStartsAtInfinity(Fault, when=lambda call: call.is_layer(*_BOT
         return softmax(self, call, inputs[0], total_of=lambda logits: online_total(logits, -np.inf))
 
 
+class SoftmaxFailsOnMaskedBlock(Fault, when=lambda call: call.is_layer(*_BOTH) and _length(call) > 4096):
+    """Takes 4,096 logits at a time. If the first block is all -inf, it subtracts that from itself."""
+
+    def compute(self, call: Call, *inputs: Array) -> list[Array]:
+        def maximum(rows: Array) -> Array:
+            return np.where(rows[:4096].max(0) == -np.inf, np.nan, rows.max(0))
+
+        return softmax(self, call, inputs[0], maximum=maximum)
+
+
 class QuantizedSoftmaxIgnoresBeta(Fault, when=lambda call: call.is_layer(*_BOTH, types=QUANTIZED_TYPES)):
     """Builds its table of exponentials from the input's scale alone."""
 

@@ -78,8 +78,9 @@ def on_cuda() -> Conventions:
     for data_type, in_cublas in zip(_HALVES, allowed, strict=True):
         splitting = [*_SPLIT_BY_CUDNN, *_SPLIT_BY_CUBLAS * bool(in_cublas)]
         conventions = conventions.where(layers=splitting, data_types=[data_type], accumulator=data_type)
+    # The sums of FP8 products stay in the tensor core's own accumulator, whatever the result's type.
     conventions = conventions.where(
-        layers=_SPLIT_BY_CUBLAS, data_types=_FP8, accumulator=DataType.Float32, accumulator_bits=13
+        layers=_SPLIT_BY_CUBLAS, data_types=_FP8, accumulator="Float32", accumulator_bits=13, rounds_each_step=False
     )
     if torch.backends.cuda.cudnn_sdp_enabled():
         conventions = conventions.where(layers=[LayerType.Attention], data_types=_HALVES, zeros_in_masked_rows=False)
