@@ -82,7 +82,7 @@ BOTH_WAYS = [{"rank": 3, "axis": axis} for axis in (-1, 1)]
 HARD_VALUES = {"nan": (np.nan,), "inf": (np.inf, -np.inf)}
 
 
-PADDED_ROWS = Rows((3, 9001), (-1,))
+PADDED_ROWS = Rows((3, 9001), (1,))
 
 
 def padded_logits(entropy: Entropy, rows: Rows) -> Array:
