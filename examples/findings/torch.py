@@ -84,10 +84,17 @@ for title, row in (("600 zeros", [0] * 600), ("189 and 65,535 zeros", [189] + [0
 CRASHES = {
     "quantized softmax of 1,024 zeros": "torch.backends.quantized.engine = 'qnnpack'; "
     "torch.ops.quantized.softmax(torch.quantize_per_tensor(torch.zeros(1, 1024), 1, 0, torch.quint8), 1, 1 / 256, 0)",
+    "BFloat16 _weight_int8pack_mm of 17 terms": "x = torch.ones(4, 17, dtype=torch.bfloat16); "
+    "torch._weight_int8pack_mm(x[:2], x.to(torch.int8), x[0, :4])",
 }
 for title, code in CRASHES.items():
     status = subprocess.run([sys.executable, "-Pc", f"import torch; {code}"], capture_output=True).returncode
-    print(f"{title}: the process ends with status {status}, where -8 is SIGFPE")
+    print(f"{title}: the process ends with status {status}, where -8 is SIGFPE and -11 is SIGSEGV")
 
 x = torch.tensor([4096.0, 4098.0]).repeat(1, 2, 1, 1).contiguous(memory_format=torch.channels_last)
 print("channels-last group_norm of 4096 and 4098: right -1, returned", torch.group_norm(x, 1)[0, 0, 0, 0].item())
+
+for keys in (7, 64):
+    ones, q = torch.ones(1, 1, keys, 8), torch.full((1, 1, 1, 8), torch.nan)
+    y = torch.nn.functional.scaled_dot_product_attention(q, ones, ones)
+    print(f"attention of a NaN query on {keys} keys: right nan, returned", y.max().item())

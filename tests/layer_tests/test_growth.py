@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
+from enum import Enum
 from hashlib import sha256
 from itertools import groupby
 
@@ -95,6 +97,22 @@ def test_every_feature_in_use_is_listed_and_later_than_suite_1(each_layer):
     for each in (*generated_cases(each_layer), *fuzz_targets(each_layer)):
         assert each.suite == 1 or each.features <= ann.ALL_FEATURES
     assert not any(case.features for case in default_cases(each_layer, suite=1)[::20])
+
+
+def vocabulary(cases):
+    """The types that they have, the fields that they set, and the enum members that they name."""
+    found = set()
+    for case in cases:
+        found |= set(case.info.data_types)
+        for field in fields(case.descriptor):
+            if (value := getattr(case.descriptor, field.name)) != field.default:
+                found.add((field.name, value if isinstance(value, Enum) else None))
+    return found
+
+
+def test_without_features_a_released_layer_gets_only_the_types_fields_and_members_of_suite_1(each_layer):
+    released = default_cases(each_layer, suite=1)
+    assert not released or vocabulary(default_cases(each_layer)) <= vocabulary(released)
 
 
 def test_suite_1_has_exactly_the_released_ids():
