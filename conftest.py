@@ -16,7 +16,8 @@ settings.load_profile("quick")
 def pytest_generate_tests(metafunc):
     """A test of the library that takes `each_layer` runs for every layer, or for those of --armnn-layer."""
     if "each_layer" in metafunc.fixturenames:
-        metafunc.parametrize("each_layer", chosen_layers(metafunc.config.option.armnn_layer))
+        layers = chosen_layers(metafunc.config.option.armnn_layer)
+        metafunc.parametrize("each_layer", [each for each in layers if each is not LayerType.Graph])
 
 
 def pytest_ignore_collect(collection_path, config):

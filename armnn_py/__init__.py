@@ -33,6 +33,7 @@ _EXPORTS = {
     ],
     "core.features": ["ALL_FEATURES"],
     "core.factory": ["ArrayWorkloadFactory", "LayerSupport", "WorkloadFactory"],
+    "core.graph": ["Graph", "Node", "Tensor"],
     "core.handles": ["MemoryManager", "TensorHandle", "TensorHandleFactory"],
     "core.layer_type": ["LayerType"],
     "core.tensor_info": ["TensorInfo", "WorkloadInfo"],
@@ -43,6 +44,8 @@ _EXPORTS = {
     "judging.result": ["LayerTestResult"],
     "judging.runner": ["run_case"],
     "layers.registration": ["register_layer"],
+    "models.executor": ["run_graph"],
+    "models.importers": ["load_model"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 
@@ -63,6 +66,7 @@ if TYPE_CHECKING:
     from armnn_py.core.errors import *
     from armnn_py.core.factory import ArrayWorkloadFactory, LayerSupport, WorkloadFactory
     from armnn_py.core.features import ALL_FEATURES
+    from armnn_py.core.graph import Graph, Node, Tensor
     from armnn_py.core.handles import MemoryManager, TensorHandle, TensorHandleFactory
     from armnn_py.core.layer_type import LayerType
     from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
@@ -108,6 +112,8 @@ if TYPE_CHECKING:
     from armnn_py.layers.top_k import *
     from armnn_py.layers.transpose import *
     from armnn_py.layers.unary import *
+    from armnn_py.models.executor import run_graph
+    from armnn_py.models.importers import load_model
 
 
 def _layer_names() -> dict[str, Any]:

@@ -196,7 +196,7 @@ class Conformance:
         if option.armnn_seed is not None and not option.armnn_fuzz:
             raise InvalidArgumentError("the seed is for the rounds of --fuzz; the suite's own cases are fixed")
         self.run.load_named()
-        layers, sweeps = chosen_layers(option.armnn_layer), chosen_sweeps(option.armnn_sweep)
+        layers, sweeps = chosen_layers(option.armnn_layer, with_graphs=True), chosen_sweeps(option.armnn_sweep)
         seed = Selection.seed if option.armnn_seed is None else option.armnn_seed
         return Selection(
             layers, option.armnn_case, sweeps, option.armnn_fuzz or 0, seed, checked_suite(option.armnn_suite)

@@ -56,7 +56,7 @@ def default_cases(
     suite: int | None = None,
     max_bytes: int | str = DEFAULT_MAX_BYTES,
 ) -> list[Case]:
-    """ArmNN's named cases and the generated ones, for these layers or for all.
+    """ArmNN's named cases and the generated ones, for these layers or for all. "Graph" gives the graphs.
 
     A case that needs a feature comes only if that is among `features`. With `suite`, no later version's case comes.
     Nor does one whose tensors together have more than `max_bytes`, which is a number or a size such as "64kB".
@@ -69,14 +69,15 @@ def default_cases(
 
 def cases_named(name: str) -> list[Case]:
     """The one with this id in any letter case, whatever its size and features; or none."""
-    every = list(descriptor_classes())
+    every = chosen_layers((), with_graphs=True)
     layers = Selection(every, [name]).leading_layers
     cases = named_cases(every) + [case for layer in layers for case in generated_cases(layer, None, NO_LIMIT)]
     return [case for case in cases if case.name.lower() == name.lower()]
 
 
-def chosen_layers(names: Iterable[str]) -> list[LayerType]:
-    return list(dict.fromkeys(map(layer_named, names))) or list(descriptor_classes())
+def chosen_layers(names: Iterable[str], with_graphs: bool = False) -> list[LayerType]:
+    """With no names, all. Graph is then among them only if that is asked for."""
+    return list(dict.fromkeys(map(layer_named, names))) or [*descriptor_classes(), *[LayerType.Graph] * with_graphs]
 
 
 def chosen_sweeps(patterns: Iterable[str]) -> list[str]:
@@ -100,7 +101,7 @@ def ids_for(patterns: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
 
     Listing them all takes seconds, so a layer's generated ids are left out if they can fit none of the patterns.
     """
-    selection = Selection(list(descriptor_classes()), patterns, list(named_sweeps()))
+    selection = Selection(chosen_layers((), with_graphs=True), patterns, list(named_sweeps()))
     ids = frozenset(selection.ids())
     fuzzed = frozenset(name for name in ids if name.endswith("-fuzz"))
     return ids - fuzzed, fuzzed

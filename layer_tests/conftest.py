@@ -10,9 +10,8 @@ from typing import Any
 
 import pytest
 
-from armnn_py.layer_tests.catalogue import Selection, id_matcher
+from armnn_py.layer_tests.catalogue import Selection, chosen_layers, id_matcher
 from armnn_py.layer_tests.trial import Trial
-from armnn_py.layers import descriptor_classes
 
 _TRIAL = pytest.StashKey[Trial[Any]]()
 
@@ -28,7 +27,9 @@ def _selection(config: pytest.Config) -> Selection:
     words = config.option.keyword.lower().split()
     if "or" not in words and not re.search(r"[()]|\bnot\b", config.option.keyword):
         # All that are named, since in `Reduce and Mean` one of them is the other's operation.
-        named = {word.partition("-")[0] for word in words} & {name.lower() for name in descriptor_classes()}
+        named = {word.partition("-")[0] for word in words} & {
+            name.lower() for name in chosen_layers((), with_graphs=True)
+        }
         layers = [layer for layer in layers if not named or any(name in layer.lower() for name in named)]
     return replace(selection, layers=layers)
 

@@ -36,7 +36,7 @@ class Clause:
 
 
 def subjects(selection: Selection) -> list[Clause]:
-    layers = selection.layers
+    layers = [each for each in selection.layers if each is not LayerType.Graph]
     # State comes first, so that it meets a backend that other cases of the layer have not yet spoilt.
     clauses = [clause for layer in layers if selection.suite > 1 for clause in _later_clauses(layer, selection.suite)]
     clauses += [

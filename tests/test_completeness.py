@@ -76,5 +76,5 @@ def test_cases_survive_a_case_file(each_layer, tmp_path):
 
 def test_the_catalogue_is_whole():
     without_arithmetic = {"Input", "Map", "MemImport", "Merge", "Output", "PreCompiled", "StandIn", "Switch", "Unmap"}
-    assert set(ann.LayerType) - descriptor_classes().keys() == without_arithmetic
+    assert set(ann.LayerType) - descriptor_classes().keys() == without_arithmetic | {"Graph"}
     assert len(default_cases()) >= 15_000

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from armnn_py.core.conventions import IntegerRules
     from armnn_py.core.data_types import Array, Shape
     from armnn_py.core.factory import WorkloadFactory
+    from armnn_py.core.graph import Graph, Node
     from armnn_py.models.executor import Executor
-    from armnn_py.models.graph import Graph, Node
     from armnn_py.reports.summary import Summary
 
 _PATH = click.Path(path_type=Path)

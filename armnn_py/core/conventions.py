@@ -11,6 +11,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.enums import NamedEnum, Operation
 from armnn_py.core.errors import InvalidArgumentError, unknown_name
 from armnn_py.core.fields import as_type, whole_number
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 
@@ -132,7 +133,9 @@ class Conventions:
         return replace(self, _overrides=(), **settings)
 
     def in_force(self, descriptor: Descriptor, info: WorkloadInfo) -> Self:
-        """The settings in force for one workload."""
+        """The settings in force for one workload. In a graph, each node has its own."""
+        if isinstance(descriptor, GraphDescriptor):
+            return self
         found = self.resolve(descriptor.layer_type, info.data_types, operations_of(descriptor))
         if found.operands is OperandPrecision.Stored and not (found.rounds_each_step or found.accumulator_bits):
             return found

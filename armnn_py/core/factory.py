@@ -1,7 +1,7 @@
 """What a backend implements: the full route, and the short one for kernels on arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -13,6 +13,8 @@ from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError, UnsupportedLayerError, WrongOutputError
 from armnn_py.core.features import lacking, why_not_offered
+from armnn_py.core.graph import Graph
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.handles import HostTensorHandle, MemoryManager, Placement, TensorHandle, TensorHandleFactory
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
@@ -79,10 +81,21 @@ class WorkloadFactory(ABC):
     def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
         """Raises InvalidArgumentError for an invalid layer, UnsupportedLayerError for one not offered."""
 
+    def compile_graph(self, graph: Graph) -> Callable[[Sequence[Array]], Sequence[Array]]:
+        """A function from the graph's inputs to its outputs. This is where a backend fuses, folds and plans memory.
+
+        By default it chains one workload for each node. It, or the function, may raise UnsupportedLayerError.
+        """
+        from armnn_py.core.chain import Chain  # which uses this class
+
+        return Chain(graph, self).run
+
 
 def require_support(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> None:
     if lacked := lacking(descriptor._features(info), factory.features):
         raise UnsupportedLayerError(why_not_offered(lacked))
+    if isinstance(descriptor, GraphDescriptor):  # it is for `compile_graph` to decline
+        return
     support = factory.is_layer_supported(descriptor, info)
     if not support:
         raise UnsupportedLayerError(getattr(support, "reason", "") or descriptor)  # a plain False will do

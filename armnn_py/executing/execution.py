@@ -1,6 +1,7 @@
-"""Takes one layer through a factory by the full route, and brings back what it left in memory."""
+"""Takes one layer through a factory by the full route, or one graph, and brings back what it left in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,17 @@ from armnn_py.core.data_types import Array, DataType, same_bits
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendError, UnsupportedLayerError, WrongOutputError
 from armnn_py.core.factory import WorkloadFactory, checked_outputs, require_support
+from armnn_py.core.features import lacking, why_not_offered
+from armnn_py.core.graph import Graph
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.handles import TensorHandle
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
 
 # One byte for each execution. As floats they are huge and of opposite sign, and no element can be both.
 JUNK_BYTES = (0x7B, 0xFA)
+_Executions = Iterator[tuple[object, Iterable[Array]]]
+"""After each, what was returned and what the inputs hold."""
 
 
 def junk(info: TensorInfo, execution: int) -> Array:
@@ -65,25 +71,26 @@ def _own_copy(handle: TensorHandle) -> Array:
     return handle.read() if type(handle).read is TensorHandle.read else np.array(handle.read())
 
 
+def run_compiled(factory: WorkloadFactory, graph: Graph, inputs: Sequence[Array]) -> list[Array]:
+    info = WorkloadInfo((), tuple(each.info for each in graph.outputs.values()))
+    for node in graph.nodes:
+        if lacked := lacking(node.descriptor._features(node.info), factory.features):
+            raise UnsupportedLayerError(why_not_offered(lacked))
+    return list(checked_outputs(factory.compile_graph(graph)([each.copy() for each in inputs]), info))
+
+
 def execute(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo, inputs: Sequence[Array]) -> Execution:
-    """Execute twice, each time into junk, and see whether the inputs survive."""
+    """Execute twice, and see whether the inputs survive."""
     runs: list[tuple[Array, ...]] = []
+    executions = _of_graph if isinstance(descriptor, GraphDescriptor) else _of_layer
     try:
-        workload, queue = prepare(factory, descriptor, info)
-        for handle, array in zip(queue.inputs, inputs, strict=True):
-            handle.write(array.copy())  # a handle may keep the array that it is given
-        for execution in range(len(JUNK_BYTES)):
-            for handle, tensor in zip(queue.outputs, info.output_infos, strict=True):
-                handle.write(junk(tensor, execution))
-            workload.execute()
-            runs.append(checked_outputs(list(map(_own_copy, queue.outputs)), info))
+        for outputs, left in executions(factory, descriptor, info, inputs):
+            runs.append(checked_outputs(outputs, info))
             if all(map(same_bits, runs[-1], runs[0])):
                 runs[-1] = runs[0]
-            for index, (handle, array) in enumerate(zip(queue.inputs, inputs, strict=True)):
-                if not same_bits(handle.read(), array):
+            for index, (found, array) in enumerate(zip(left, inputs, strict=True)):
+                if not same_bits(found, array):
                     return Execution(runs, changed_input=index)
-        if isinstance(workload, CWorkload):
-            workload.release()
     except UnsupportedLayerError as error:
         if runs:
             raise ran_once(error) from error
@@ -92,3 +99,33 @@ def execute(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo
         arrays = tuple(output for output in error.outputs if isinstance(output, np.ndarray))
         return Execution([arrays], malformed=str(error))
     return Execution(runs)
+
+
+def _of_layer(
+    factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo, inputs: Sequence[Array]
+) -> _Executions:
+    """Each is into junk."""
+    workload, queue = prepare(factory, descriptor, info)
+    for handle, array in zip(queue.inputs, inputs, strict=True):
+        handle.write(array.copy())  # a handle may keep the array that it is given
+    for execution in range(len(JUNK_BYTES)):
+        for handle, tensor in zip(queue.outputs, info.output_infos, strict=True):
+            handle.write(junk(tensor, execution))
+        workload.execute()
+        yield list(map(_own_copy, queue.outputs)), (handle.read() for handle in queue.inputs)
+    if isinstance(workload, CWorkload):
+        workload.release()
+
+
+def _of_graph(
+    factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo, inputs: Sequence[Array]
+) -> _Executions:
+    """A run on other inputs comes first, so that nothing which is kept from it can pass."""
+    assert isinstance(descriptor, GraphDescriptor)
+    require_support(factory, descriptor, info)
+    given, count = [each.copy() for each in inputs], len(descriptor.input_names)
+    run = factory.compile_graph(descriptor.graph(info, given))
+    may_be_indices = np.int32, np.int64  # which could become invalid
+    run([each.copy() if each.dtype in may_be_indices else np.roll(each, 1) for each in given[:count]])
+    for _ in JUNK_BYTES:
+        yield deepcopy(run(given[:count])), given  # it may return its own memory

@@ -12,6 +12,8 @@ from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.frameworks import to_framework
+from armnn_py.core.graph import Graph, Node, Tensor
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, ReduceDescriptor
@@ -34,6 +36,24 @@ class Case:
     """
     suite: int = field(default=1, kw_only=True, repr=False)
     """The version of the suite that brought it."""
+
+    @classmethod
+    def of_graph(cls, name: str, graph: Graph, inputs: Sequence[Array]) -> "Case":
+        """The case's own inputs are these, and then the graph's constants."""
+        if len(inputs) != len(graph.inputs):
+            raise InvalidArgumentError(f"{name}: the graph has {len(graph.inputs)} inputs, not {len(inputs)}")
+        descriptor, info, constants = GraphDescriptor.of(graph)
+        return Case(name, descriptor, info, [*inputs, *constants])
+
+    @property
+    def graph(self) -> Graph:
+        """That of one layer has a single node, and no constants."""
+        if isinstance(self.descriptor, GraphDescriptor):
+            return self.descriptor.graph(self.info, self.inputs)
+        sources, targets = tuple(map(Tensor, self.info.input_infos)), tuple(map(Tensor, self.info.output_infos))
+        inputs = {f"input{index}": each for index, each in enumerate(sources)}
+        outputs = {f"output{index}": each for index, each in enumerate(targets)}
+        return Graph(inputs, outputs, (Node(str(self.layer_type), self.descriptor, sources, targets),))
 
     @property
     def layer_type(self) -> LayerType:

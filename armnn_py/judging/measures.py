@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.attention import AttentionDescriptor
 from armnn_py.layers.convolution import ConvolutionDescriptor, TransposeConvolution2dDescriptor
@@ -72,6 +73,8 @@ def measures(descriptor: Descriptor, info: WorkloadInfo) -> Measures:
 
 def work(descriptor: Descriptor, info: WorkloadInfo) -> int:
     """About how many steps a plain kernel takes: one for each element, and one for each term of a sum of products."""
+    if isinstance(descriptor, GraphDescriptor):
+        return sum(work(node.descriptor, node.info) for node in descriptor.graph(info).nodes)
     elements = sum(each.num_elements for each in info.input_infos + info.output_infos)
     return elements + info.output_infos[0].num_elements * _terms(descriptor, info)
 

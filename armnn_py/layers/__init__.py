@@ -73,8 +73,8 @@ def public_names() -> dict[str, Any]:
 
 
 def descriptor_classes() -> dict[LayerType, type[Descriptor]]:
-    """Of every layer, the user's too, in alphabetical order."""
-    return {name: registered[name].descriptor_class for name in LayerType if name in registered}
+    """Of every layer, the user's too, in alphabetical order. Graph is registered, but is no layer."""
+    return {name: registered[name].descriptor_class for name in LayerType if name in registered and name != "Graph"}
 
 
 def layer_named(name: str) -> LayerType:

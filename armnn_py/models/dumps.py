@@ -6,8 +6,9 @@ from pathlib import Path
 
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Node
 from armnn_py.models.executor import Executor
-from armnn_py.models.graph import Node, unused_name
+from armnn_py.models.graph import unused_name
 from armnn_py.models.values import write_tensor
 from armnn_py.system.files import PARTIAL_SUFFIX
 

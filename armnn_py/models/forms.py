@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from armnn_py.core.factory import WorkloadFactory
 from armnn_py.core.features import lacking
+from armnn_py.core.graph import Graph, Node, needed_nodes
 from armnn_py.executing.execution import refusal
 from armnn_py.executing.isolation import call_on
-from armnn_py.models.graph import Graph, Node, needed_nodes
 
 
 def in_later_forms(graph: Graph, factory: WorkloadFactory) -> Graph:
@@ -17,7 +17,7 @@ def in_later_forms(graph: Graph, factory: WorkloadFactory) -> Graph:
 
 
 def _best_form(node: Node, factory: WorkloadFactory) -> Node:
-    return next((each for each in node.in_each_later_form() if _takes(factory, each)), node)
+    return next((each for each in node._in_each_later_form() if _takes(factory, each)), node)
 
 
 def _takes(factory: WorkloadFactory, node: Node) -> bool:

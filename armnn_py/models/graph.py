@@ -1,84 +1,20 @@
-"""A model as a list of layers, and the builder through which every importer makes one."""
+"""The builder through which every importer makes a graph."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 
 from armnn_py.core.conventions import Conventions, IntegerRules
-from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.data_types import Array, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory
-from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.core.graph import Form, Graph, Node, Tensor, constant, needed_nodes
+from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
 from armnn_py.reference import evaluate
 
 DeclaredShape = tuple[int | None, ...]
 """None stands for an extent that the model leaves open."""
-
-
-@dataclass(frozen=True, eq=False)
-class Tensor:
-    info: TensorInfo
-    data: Array | None = field(default=None, repr=False)
-    """The stored values, if it is a constant."""
-
-    @property
-    def shape(self) -> Shape:
-        return self.info.shape
-
-
-Form = tuple[Descriptor, tuple[Tensor, ...]]
-"""A layer and its inputs."""
-
-
-@dataclass(frozen=True, eq=False)
-class Node:
-    name: str
-    """No other node has it."""
-    descriptor: Descriptor
-    inputs: tuple[Tensor, ...]
-    outputs: tuple[Tensor, ...]
-    later_forms: tuple[Form, ...] = ()
-    """Other ways to the same outputs, which need features and spare earlier layers. The best comes first."""
-
-    @property
-    def info(self) -> WorkloadInfo:
-        return WorkloadInfo(tuple(each.info for each in self.inputs), tuple(each.info for each in self.outputs))
-
-    def in_each_later_form(self) -> list["Node"]:
-        return [Node(self.name, descriptor, inputs, self.outputs) for descriptor, inputs in self.later_forms]
-
-
-@dataclass(frozen=True)
-class Graph:
-    inputs: dict[str, Tensor]
-    outputs: dict[str, Tensor]
-    nodes: tuple[Node, ...]
-    """In an order in which they can run."""
-
-    def last_uses(self) -> dict[Node, list[Tensor]]:
-        """For each node, the results that nothing needs once it has run."""
-        last = {tensor: node for node in self.nodes for tensor in (*node.inputs, *node.outputs)}
-        kept = {*self.inputs.values(), *self.outputs.values()}
-        found: dict[Node, list[Tensor]] = {node: [] for node in self.nodes}
-        for tensor, node in last.items():
-            if tensor.data is None and tensor not in kept:
-                found[node].append(tensor)
-        return found
-
-
-def constant(data: Array, info: TensorInfo | None = None) -> Tensor:
-    """Without an info, the type follows from the array's, and nothing is scaled."""
-    data = np.asarray(data, order="C")
-    data_type = next((each for each in DataType if each.dtype == data.dtype), None)
-    if data_type is None:
-        raise InvalidArgumentError(f"no layer takes a tensor of {data.dtype}")
-    info = info or TensorInfo(data.shape, data_type)
-    if misfit := info.misfit(data):
-        raise InvalidArgumentError(f"the data of {info} {misfit}")
-    return Tensor(info, data)
 
 
 class GraphBuilder:
@@ -135,13 +71,13 @@ class GraphBuilder:
     def forms_of(self, result: Tensor) -> list[Form]:
         """If the last layer gave this, all its forms, the best first."""
         last = self._last_if_it_gave(result)
-        return [*last.later_forms, (last.descriptor, last.inputs)] if last else []
+        return [*last._later_forms, (last.descriptor, last.inputs)] if last else []
 
     def offer(self, result: Tensor, *later_forms: Form) -> Tensor:
         """Other ways to what the last layer gave, for backends that take them. A constant needs none."""
         if last := self._last_if_it_gave(result):
-            self._nodes[last.name] = last = replace(last, later_forms=later_forms)
-            for each in last.in_each_later_form():
+            self._nodes[last.name] = last = replace(last, _later_forms=later_forms)
+            for each in last._in_each_later_form():
                 each.descriptor.validate(each.info)
         return result
 
@@ -156,15 +92,6 @@ class GraphBuilder:
         if not outputs:
             raise InvalidArgumentError("the model has no output")
         return Graph(self._inputs, dict(outputs), needed_nodes([*self._nodes.values()], outputs.values()))
-
-
-def needed_nodes(nodes: Sequence[Node], outputs: Iterable[Tensor]) -> tuple[Node, ...]:
-    needed, kept = set(outputs), []
-    for node in reversed(nodes):
-        if needed.intersection(node.outputs):
-            kept.append(node)
-            needed.update(node.inputs)
-    return tuple(reversed(kept))
 
 
 def reference_outputs(node: Node, inputs: Sequence[Array], rules: IntegerRules = IntegerRules.Real) -> list[Array]:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Graph
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.hard_values import nearest
-from armnn_py.models.graph import Graph
 from armnn_py.models.values import read_tensor
 
 

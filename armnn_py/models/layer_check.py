@@ -9,6 +9,7 @@ from typing import NamedTuple
 from armnn_py.core.conventions import IntegerRules
 from armnn_py.core.data_types import Array
 from armnn_py.core.factory import WorkloadFactory
+from armnn_py.core.graph import Graph, Tensor
 from armnn_py.executing.isolation import call_on, time_for
 from armnn_py.executing.worker import portable
 from armnn_py.files.case_files import save_failure
@@ -18,7 +19,7 @@ from armnn_py.judging.record import Record, command_line
 from armnn_py.judging.runner import run_case
 from armnn_py.models.differences import gaps
 from armnn_py.models.executor import Executor
-from armnn_py.models.graph import Graph, Tensor, reference_outputs, rules_for
+from armnn_py.models.graph import reference_outputs, rules_for
 from armnn_py.models.mnn_rule import CaseWithTolerance, largest_finite
 from armnn_py.reference.encoding import decode
 from armnn_py.reports.summary import Summary, counted

@@ -6,12 +6,12 @@ from math import prod
 from typing import Any, NamedTuple
 
 from armnn_py.core.data_types import Array
+from armnn_py.core.graph import Node
 from armnn_py.layers.convolution import TransposeConvolution2dDescriptor
 from armnn_py.layers.matmul import BatchMatMulDescriptor
 from armnn_py.layers.pooling import PoolingDescriptor
 from armnn_py.layers.weighted import WeightedDescriptor
 from armnn_py.models.executor import Executor
-from armnn_py.models.graph import Node
 
 FORMAT = 1
 

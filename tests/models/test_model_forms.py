@@ -5,9 +5,10 @@ import pytest
 from support import ROOT, command, write_backend
 
 import armnn_py as ann
+from armnn_py.core.graph import constant
 from armnn_py.models.executor import Executor
 from armnn_py.models.forms import in_later_forms
-from armnn_py.models.graph import GraphBuilder, constant
+from armnn_py.models.graph import GraphBuilder
 from armnn_py.models.importers.lowering import Lowering
 from armnn_py.specimens.float32 import Float32Backend
 

@@ -9,9 +9,10 @@ from support import ROOT, command, write_backend
 from toy_converters import assert_refused, cli
 
 import armnn_py as ann
+from armnn_py.core.graph import constant
 from armnn_py.models.dumps import Dump, dump_run, harmless
 from armnn_py.models.executor import Executor
-from armnn_py.models.graph import GraphBuilder, constant
+from armnn_py.models.graph import GraphBuilder
 from armnn_py.models.importers import load_model
 from armnn_py.models.values import read_values
 from armnn_py.specimens.float32 import Float32Backend

@@ -48,7 +48,8 @@ class AttentionHints(Hints):
         if self.is_large:
             return {}
         mask = self._seeing(0, 0).inputs[3]
-        return {"in rows that see no key": (~mask if mask.dtype == np.bool_ else mask == -np.inf).all(-1)[..., None]}
+        hidden = ~mask if mask.dtype == np.bool_ else mask == -np.inf
+        return {"in rows that see no key": np.asarray(hidden.all(-1, keepdims=True))}
 
     def _seeing(self, first: int, last: int) -> Case:
         """With the ends of each query's window moved, by way of the mask."""

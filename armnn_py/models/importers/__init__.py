@@ -2,13 +2,16 @@
 
 import struct
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 from armnn_py.core.data_types import Shape
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.models.graph import Graph, GraphBuilder, unused_name
+from armnn_py.core.graph import Graph
+from armnn_py.models.graph import GraphBuilder, unused_name
 
 _T = TypeVar("_T")
 _FORMATS = (".mnn", ".onnx", ".tflite")
@@ -16,8 +19,9 @@ _FORMATS = (".mnn", ".onnx", ".tflite")
 _SIGNS_OF_DAMAGE = (struct.error, ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
 
 
-def load_model(path: Path, sizes: Sequence[Shape] = ()) -> Graph:
+def load_model(path: str | PathLike[str], sizes: Sequence[Shape] = ()) -> Graph:
     """With these input sizes, or the model's own. Raises InvalidArgumentError, naming the file and the cause."""
+    path = Path(path)
     suffix, content = path.suffix.lower(), path.read_bytes()
     if suffix not in _FORMATS:
         raise InvalidArgumentError(f"{path}: a model's name must end in {' or '.join(_FORMATS)}")
@@ -27,7 +31,7 @@ def load_model(path: Path, sizes: Sequence[Shape] = ()) -> Graph:
         raise InvalidArgumentError(f"{path}: {error}") from None
     except _SIGNS_OF_DAMAGE as error:
         raise InvalidArgumentError(f"{path}: is not a whole {suffix} model ({error!s:.100})") from error
-    return graph
+    return replace(graph, file=path)
 
 
 def by_distinct_names(entries: Iterable[_T], name_of: Callable[[_T], str]) -> dict[str, _T]:

@@ -10,6 +10,7 @@ import numpy as np
 from armnn_py.core.data_types import Array, DataLayout, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor, MaximumDescriptor, MinimumDescriptor
@@ -24,7 +25,7 @@ from armnn_py.layers.reduce import ArgMinMaxDescriptor, ArgMinMaxFunction, Reduc
 from armnn_py.layers.slicing import SplitterDescriptor
 from armnn_py.layers.tiling import BroadcastToDescriptor
 from armnn_py.layers.transpose import ReshapeDescriptor, TransposeDescriptor
-from armnn_py.models.graph import GraphBuilder, Tensor, constant
+from armnn_py.models.graph import GraphBuilder
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 

@@ -1,8 +1,9 @@
 """MNN's format, float only. The file is read directly, so MNN need not be installed."""
 
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Graph, Tensor
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.models.graph import DeclaredShape, Graph, GraphBuilder, Tensor, unused_name
+from armnn_py.models.graph import DeclaredShape, GraphBuilder, unused_name
 from armnn_py.models.importers import require_operators
 from armnn_py.models.importers.lowering import translating
 from armnn_py.models.importers.mnn import along_axes, elementwise, pooling, rearranging, resize, shapes, weighted

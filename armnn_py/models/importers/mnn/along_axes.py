@@ -5,7 +5,7 @@ from math import prod
 
 import armnn_py as ann
 from armnn_py.core.data_types import DataLayout, DataType
-from armnn_py.models.graph import Tensor
+from armnn_py.core.graph import Tensor
 from armnn_py.models.importers.lowering import from_front
 from armnn_py.models.importers.mnn.elementwise import arithmetic
 from armnn_py.models.importers.mnn.operator import Format, Operator, Translation, refuse_external, refuse_if, stored

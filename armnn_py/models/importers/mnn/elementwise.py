@@ -9,8 +9,8 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.models.graph import Tensor, constant
 from armnn_py.models.importers.lowering import Lowering
 from armnn_py.models.importers.mnn.operator import Operator, Translation, Value, check_count, data_type, refuse_if
 

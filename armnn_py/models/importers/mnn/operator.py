@@ -6,8 +6,8 @@ from enum import IntEnum
 
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
-from armnn_py.models.graph import Tensor, constant
 from armnn_py.models.importers.lowering import Lowering, known_values
 from armnn_py.models.importers.mnn.flatbuffer import Table
 

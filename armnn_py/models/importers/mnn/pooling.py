@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import armnn_py as ann
-from armnn_py.models.graph import Tensor
+from armnn_py.core.graph import Tensor
 from armnn_py.models.importers.lowering import Lowering
 from armnn_py.models.importers.mnn.operator import Operator, Translation, refuse_if
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import armnn_py as ann
 from armnn_py.core.data_types import DataLayout
-from armnn_py.models.graph import Tensor
+from armnn_py.core.graph import Tensor
 from armnn_py.models.importers.lowering import from_front
 from armnn_py.models.importers.mnn.operator import Format, Operator, Translation, Value, refuse_if
 

@@ -4,8 +4,8 @@ import numpy as np
 
 import armnn_py as ann
 from armnn_py.core.data_types import Array, Shape
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.layers.resize import samplings
-from armnn_py.models.graph import Tensor, constant
 from armnn_py.models.importers.lowering import known_values
 from armnn_py.models.importers.mnn.operator import Operator, Translation, refuse_if
 

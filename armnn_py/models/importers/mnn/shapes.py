@@ -6,7 +6,7 @@ import numpy as np
 
 import armnn_py as ann
 from armnn_py.core.data_types import DataType, Shape
-from armnn_py.models.graph import Tensor
+from armnn_py.core.graph import Tensor
 from armnn_py.models.importers.lowering import Lowering, from_front
 from armnn_py.models.importers.mnn.operator import (
     Format,

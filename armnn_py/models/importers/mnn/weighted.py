@@ -8,7 +8,7 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.core.data_types import Array, DataLayout, Shape
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.models.graph import Tensor, constant
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.models.importers.lowering import known_values, same_padding
 from armnn_py.models.importers.mnn.flatbuffer import Table
 from armnn_py.models.importers.mnn.operator import (

@@ -12,8 +12,9 @@ try:
 except ImportError as error:
     raise InvalidArgumentError(f'{error}; install the extra: pip install ".[onnx]"') from error
 
+from armnn_py.core.graph import Graph
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.models.graph import DeclaredShape, Graph, GraphBuilder, unused_name
+from armnn_py.models.graph import DeclaredShape, GraphBuilder, unused_name
 from armnn_py.models.importers import by_distinct_names, require_operators
 from armnn_py.models.importers.lowering import translating
 from armnn_py.models.importers.onnx import along_axes, elementwise, moving, products, resize, windows

@@ -11,9 +11,9 @@ import armnn_py as ann
 from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.layers.activation import ActivationFunction
 from armnn_py.layers.softmax import SoftmaxLike
-from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic, distinct_axes, unsupported
 from armnn_py.models.importers.onnx.values import Value
 

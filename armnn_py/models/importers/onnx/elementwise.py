@@ -10,10 +10,10 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationFunction
 from armnn_py.layers.unary import PREDICATES
-from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic
 from armnn_py.models.importers.onnx.values import Value, as_tensor, layer_type_of, numpy_type, within_limit
 

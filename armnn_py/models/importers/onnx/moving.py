@@ -8,9 +8,9 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.core.data_types import Array, DataLayout
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.layers.blocks import DepthBlocks
 from armnn_py.layers.rearranging import with_entry
-from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.lowering import Lowering
 from armnn_py.models.importers.onnx.operator import Operator, Translation, distinct_axes
 from armnn_py.models.importers.onnx.values import Value, as_tensor, stored_array, within_limit

@@ -9,8 +9,9 @@ import onnx
 
 from armnn_py.core.data_types import Array, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor
-from armnn_py.models.graph import GraphBuilder, Tensor
+from armnn_py.models.graph import GraphBuilder
 from armnn_py.models.importers.lowering import Lowering, from_front, known_values
 from armnn_py.models.importers.onnx.values import Value, Values, as_tensor
 

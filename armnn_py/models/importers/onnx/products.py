@@ -1,9 +1,9 @@
 """Gemm and MatMul."""
 
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.layers.activation import ActivationFunction
 from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
-from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from armnn_py.core.data_types import LAYOUTS_2D, Array, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.layers.resize import ResizeDescriptor, ResizeMethod, samplings
-from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.moving import taken
 from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic, distinct_axes
 from armnn_py.models.importers.onnx.values import within_limit

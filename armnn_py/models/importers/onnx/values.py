@@ -9,9 +9,9 @@ import onnx
 
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
-from armnn_py.models.graph import Tensor, constant
 
 Value = Tensor | Array
 # int8, uint8 and int16 get scale 1 and offset 0, since ONNX keeps quantization in the operators.

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import armnn_py as ann
 from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor
 from armnn_py.layers.pooling import OutputShapeRounding, PaddingMethod, PoolingAlgorithm
-from armnn_py.models.graph import Tensor
 from armnn_py.models.importers.onnx.operator import Operator, Translation, unsupported
 
 _AUTO_PADS = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")

@@ -5,7 +5,8 @@ from typing import Any
 import tflite
 
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.models.graph import Graph, GraphBuilder, Tensor, unused_name
+from armnn_py.core.graph import Graph, Tensor
+from armnn_py.models.graph import GraphBuilder, unused_name
 from armnn_py.models.importers import by_distinct_names, require_operators
 from armnn_py.models.importers.lowering import translating
 from armnn_py.models.importers.tflite.operator import Operator, Tensors, listed

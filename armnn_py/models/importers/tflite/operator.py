@@ -9,8 +9,9 @@ import tflite
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.models.graph import DeclaredShape, GraphBuilder, Tensor, constant
+from armnn_py.models.graph import DeclaredShape, GraphBuilder
 from armnn_py.models.importers.lowering import Lowering, known_values
 
 _TYPES = {

@@ -9,7 +9,7 @@ import armnn_py as ann
 from armnn_py.core.data_types import DataLayout, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.models.graph import Tensor, constant
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.models.importers.lowering import from_front
 from armnn_py.models.importers.tflite import windows
 from armnn_py.models.importers.tflite.operator import Operator

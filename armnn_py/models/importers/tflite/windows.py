@@ -8,6 +8,7 @@ import tflite
 
 from armnn_py.core.data_types import DataLayout, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.cast import CastDescriptor
 from armnn_py.layers.convolution import (
@@ -20,7 +21,6 @@ from armnn_py.layers.convolution import (
 from armnn_py.layers.matmul import FullyConnectedDescriptor
 from armnn_py.layers.pooling import Pooling2dDescriptor, PoolingAlgorithm
 from armnn_py.layers.quantize import DequantizeDescriptor
-from armnn_py.models.graph import Tensor, constant
 from armnn_py.models.importers.lowering import same_padding
 from armnn_py.models.importers.tflite.operator import SMALLEST_SCALE, Operator
 
