@@ -10,7 +10,6 @@ from armnn_py.backends.registry import Backend
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.factory import WorkloadFactory
-from armnn_py.files.case_files import save_failure
 from armnn_py.judging.case import Case
 from armnn_py.judging.comparison import Tolerance
 from armnn_py.judging.description import describe_case
@@ -117,6 +116,8 @@ class Fuzzer:
             self.last_case = self.mismatch = None
 
     def _save(self, record: Record, folder: Path, case: Case) -> None:
+        from armnn_py.files.case_files import save_failure  # pydantic is slow to import
+
         try:
             path = save_failure(folder, record.backend, case)
         except OSError as error:

@@ -14,7 +14,9 @@ from armnn_py.core.discovery import modules_in, pending_registrations
 from armnn_py.core.errors import ArmnnError, InvalidArgumentError
 from armnn_py.reports.verdict import STOPPED, Verdict
 from armnn_py.system.last_words import exit_status, exiting
-from armnn_py.system.supervision import announce, supervise
+from armnn_py.system.supervision import announce, is_supervised, supervise
+
+_STOPPED = STOPPED.lower().rstrip(".")
 
 
 class _Commands(click.Group):
@@ -27,10 +29,23 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # a backend's text may hold anything
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
+            self._fork_first_worker(sys.argv[1:])
             return super().__call__(obj=self, **kwargs)
         except SystemExit as ending:
             announce(exit_status(ending))
             raise
+
+    def _fork_first_worker(self, words: list[str]) -> None:
+        """Outside `invoke`, which would take the SystemExit that ends the worker for a backend's."""
+        command = self.commands.get(words[0]) if words else None
+        has_workers = command and any(parameter.name == "in_process" for parameter in command.params)
+        if has_workers and is_supervised() and {"-h", "--help", "--in-process"}.isdisjoint(words):
+            try:
+                from armnn_py.executing.isolation import fork_first_worker
+
+                fork_first_worker()
+            except KeyboardInterrupt:
+                _stop(_STOPPED, 1)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -51,7 +66,7 @@ class _Commands(click.Group):
         except SystemExit as error:
             _stop(f"the backend {exiting(error)}", 1)
         except KeyboardInterrupt:
-            _stop(STOPPED.lower().rstrip("."), 1)
+            _stop(_STOPPED, 1)
         sys.exit(0 if verdict.succeeded else 1)
 
 

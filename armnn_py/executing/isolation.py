@@ -27,20 +27,31 @@ from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.executing import DEFAULT_TIMEOUT, line_counts
 from armnn_py.executing.execution import prepare
 from armnn_py.executing.messages import Message, packed, receive
-from armnn_py.layers import registered
+from armnn_py.executing.worker import serve
+from armnn_py.layers import public_names, registered
 from armnn_py.system.keeper import HAS_KEEPERS
 from armnn_py.system.last_words import ending, exiting, silence
+from armnn_py.system.spare import Spare
 from armnn_py.system.supervision import watched
 from armnn_py.system.worker_log import WorkerLog
 
-# A fresh interpreter, never a fork: PoCL hangs in a forked child. -u keeps C's printf from being lost in a crash.
+# A fresh interpreter, since PoCL hangs in a fork of a process that has loaded it. -u keeps C's printf from being lost.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from armnn_py.executing.worker import serve; serve()"
+_Process = subprocess.Popen[bytes] | Spare
+_spares: list[Spare] = []
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 in_process_limits: dict[str, float] = {}
 """By backend id. Such a backend cannot be stopped alone, so to pass its limit ends the whole command."""
 _STEPS_PER_LIMIT = 5 * 10**8
 _limits_allowed = ContextVar("limits_allowed", default=1)
+
+
+def fork_first_worker() -> None:
+    """For a command that has loaded nothing of the user's yet. The imports that a worker is spared take a second."""
+    public_names()
+    with suppress(OSError):  # it will be started like any later one
+        _spares.append(Spare(serve))
 
 
 @contextmanager
@@ -149,18 +160,26 @@ def _run_once(
     return [handle.read() for handle in queue.outputs]
 
 
+def _new_process() -> tuple[_Process, int]:
+    """With the pipe to which it prints."""
+    if _spares and (spare := _spares.pop()).wake():
+        return spare, spare.errors
+    reading, writing = os.pipe()
+    process = subprocess.Popen(
+        [sys.executable, "-u", "-X", "faulthandler", "-c", _PROGRAM, *sys.path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=writing,
+        start_new_session=True,  # so that whatever the backend starts can be ended with it
+    )
+    os.close(writing)
+    return process, reading
+
+
 class _Worker:
     def __init__(self) -> None:
-        reading, writing = os.pipe()
-        self._process = subprocess.Popen(
-            [sys.executable, "-u", "-X", "faulthandler", "-c", _PROGRAM, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=writing,
-            start_new_session=True,  # so that whatever the backend starts can be ended with it
-        )
-        os.close(writing)
-        self.log = WorkerLog(reading)
+        self._process, printed = _new_process()
+        self.log = WorkerLog(printed)
         self._watchdog = _Watchdog(self._process)
         self.stop = weakref.finalize(self, _shut_down, self._process)
 
@@ -203,11 +222,11 @@ class _Worker:
 class _Watchdog:
     """Kills a process at its deadline. A timer for each request would cost as much as a small case."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, process: _Process) -> None:
         self.deadline, self.has_fired = inf, False
         threading.Thread(target=self._watch, args=(process,), daemon=True).start()
 
-    def _watch(self, process: "subprocess.Popen[bytes]") -> None:
+    def _watch(self, process: _Process) -> None:
         while process.returncode is None and not self.has_fired:
             time.sleep(0.1)
             if time.monotonic() > self.deadline:
@@ -215,7 +234,7 @@ class _Watchdog:
                 _kill(process)
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: _Process) -> None:
     if HAS_KEEPERS:  # a keeper that was killed could not end the backend's children
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -226,10 +245,13 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
         process.kill()
 
 
-def _shut_down(process: "subprocess.Popen[bytes]") -> None:
+def _shut_down(process: _Process) -> None:
     try:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            process.communicate(timeout=2)  # an idle worker ends by itself, and so runs its exit handlers
+        for stream in filter(None, (process.stdin, process.stdout)):
+            with suppress(OSError):
+                stream.close()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(2)  # an idle worker ends by itself, and so runs its exit handlers
     finally:
         _kill(process)
         process.wait()

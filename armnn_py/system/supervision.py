@@ -94,6 +94,18 @@ def supervise() -> None:
         _supervisor = _Supervisor()
 
 
+def is_supervised() -> bool:
+    return _supervisor is not None
+
+
+def leave() -> None:
+    """For a fork of the command that is to do other work."""
+    global _supervisor
+    _supervisor = None
+    for number in stop_signals():
+        signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
+
+
 def _is_traced() -> bool:
     """gdb would stay with the keeper, and miss the crash."""
     status = Path("/proc/self/status")

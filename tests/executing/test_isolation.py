@@ -68,6 +68,33 @@ def test_on_request_the_backend_runs_in_process(tmp_path):
         assert f"beside pytest: {in_process}\n" in command(tmp_path, *arguments, option).stdout
 
 
+WHERE_IT_RUNS = """
+def __init__(self):
+    self.device = f"forked: {'click' in os.sys.modules}, {os.environ.get('CARD')}, {os.path.basename(os.getcwd())}"
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks it")
+@pytest.mark.parametrize(
+    ("set_up", "device"),
+    [
+        ("pass", "forked: True, None, test_"),
+        ("os.environ['CARD'] = '2'", "forked: False, 2, test_"),
+        ("os.makedirs('inner'); os.chdir('inner')", "forked: False, None, inner"),
+    ],
+)
+def test_the_first_worker_is_forked_unless_it_would_miss_what_a_conftest_did(tmp_path, set_up, device):
+    write_backend(tmp_path, WHERE_IT_RUNS)
+    (tmp_path / "conftest.py").write_text(f"import os\n{set_up}")
+    assert device in command(tmp_path, "test", *THREE, "--backend", f"{tmp_path}/mine.py:Mine").stdout
+
+
+def test_a_worker_ends_in_good_order(tmp_path):
+    write_backend(tmp_path, "def __init__(self): import atexit; atexit.register(os.mkdir, 'ended')")
+    assert command(tmp_path, "test", *THREE, "--backend", "mine.py:Mine").returncode == 0
+    assert (tmp_path / "ended").exists()
+
+
 def test_the_stand_in_offers_the_full_route():
     factory, case = IsolatedFactory(find_backend("CpuRef")), row_case([1, 3, 2], 2)
     assert factory.is_layer_supported(case.descriptor, case.info)
