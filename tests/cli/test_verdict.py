@@ -6,13 +6,13 @@ import re
 import resource
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from forking import Forked
 from support import ROOT
 from toy_converters import SHORT_TIES, cli, read, write_cases
 
@@ -115,28 +115,20 @@ def folder(template, tmp_path, monkeypatch):
 
 
 def run(folder, line, way, module="armnn_py"):
-    def prepare():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
-        if way == "full disk":
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-            if "--report" not in line:
-                os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        if "--report" not in line:
+            os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
 
     variables = os.environ | {"WAY": way, "PYTHONDONTWRITEBYTECODE": "1"}
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *line.split()],
-        cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-        start_new_session=True, preexec_fn=prepare,
-    ) as process:  # fmt: skip
-        try:
-            if way in SIGNALS:
-                waiting = wait_for_the_work(folder, process)
-                (os.killpg if way == "Ctrl-C" else os.kill)(process.pid, SIGNALS[way])
-            output = process.communicate(timeout=120)[0]
-            if way in SIGNALS and waiting:
-                os.close(waiting)
-        finally:
-            process.kill()
+    prepare = fill_the_disk if way == "full disk" else None
+    with Forked(module, line.split(), folder, variables, joins_errors=True, prepare=prepare) as process:
+        if way in SIGNALS:
+            waiting = wait_for_the_work(folder, process)
+            (os.killpg if way == "Ctrl-C" else os.kill)(process.pid, SIGNALS[way])
+        (output,) = process.communicate(timeout=120)
+        if way in SIGNALS and waiting:
+            os.close(waiting)
     return process.returncode, output
 
 
