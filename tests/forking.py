@@ -12,6 +12,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from functools import cache
@@ -21,12 +22,23 @@ import cloudpickle
 _MOST_BYTES = 2**17
 
 
+def run_module(module, arguments, cwd, env=os.environ, timeout=None):
+    """As `subprocess.run` would, with its output as text."""
+    if sys.platform != "linux":
+        program = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+        return subprocess.run(program, cwd=cwd, env=env, timeout=timeout, capture_output=True, text=True)
+    with Forked(module, arguments, cwd, env) as process:
+        printed = process.communicate(timeout)
+    return subprocess.CompletedProcess(process.args, process.returncode, *printed)
+
+
 class Forked:
-    """Like a Popen in a new session, with pipes for its output. Only one can run at a time."""
+    """Like a Popen in a new session, with pipes for its output. A thread can run only one at a time."""
 
     def __init__(self, module, arguments, cwd, env, *, joins_errors=False, prepare=None):
         read_at_start = ("PYTHON", "LD_", "LC_", "LANG", "OMP_", "OPENBLAS_", "NPY_", "COVERAGE_")
-        self._line = _server(frozenset(each for each in env.items() if each[0].startswith(read_at_start)))
+        variables = frozenset(each for each in env.items() if each[0].startswith(read_at_start))
+        self._line = _server(threading.get_ident(), variables)
         self.args, self.returncode = [module, *map(str, arguments)], None
         self._pipes, ends = zip(*(os.pipe() for _ in range(2 - joins_errors)), strict=True)
         socket.send_fds(self._line, [cloudpickle.dumps((self.args, os.path.realpath(cwd), dict(env), prepare))], ends)
@@ -71,8 +83,8 @@ def _ready(files, seconds):
 
 
 @cache
-def _server(variables):
-    """One for each setting of the variables that Python and NumPy read as they start. It ends when its line closes."""
+def _server(thread, variables):
+    """`variables` are those that Python and NumPy read as they start. It ends when its line closes."""
     ours, its = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with its:
         server = subprocess.Popen(

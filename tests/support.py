@@ -1,13 +1,10 @@
 """Small helpers that the tests share."""
 
-import os
-import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import numpy as np
-from forking import Forked
+from forking import run_module
 
 import armnn_py as ann
 from armnn_py.layer_tests import default_cases
@@ -61,12 +58,7 @@ def accepts(case, values, tolerance="strict", **conventions):
 
 def command(folder, *arguments, **options):
     """Run `armnn-py` in a folder, as a user would."""
-    if sys.platform == "linux" and not options:
-        with Forked("armnn_py", arguments, folder, os.environ) as process:
-            printed = process.communicate()
-        return subprocess.CompletedProcess(process.args, process.returncode, *printed)
-    program = [sys.executable, "-P", "-m", "armnn_py", *map(str, arguments)]
-    return subprocess.run(program, cwd=folder, capture_output=True, text=True, **options)
+    return run_module("armnn_py", arguments, folder, **options)
 
 
 def write_backend(folder, body, name="mine.py"):

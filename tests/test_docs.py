@@ -47,7 +47,8 @@ def test_the_backend_of_low_bit_types_passes():
 
 def test_the_full_route_passes(tmp_path):
     (tmp_path / "mine.py").write_text(blocks("reference/backend-api.md", "python")[1])
-    done = command(tmp_path, "test", "--backend", "mine.py:Device", "--case", "*ConvertBf16*", "--case", "*handles*")
+    cases = "ConvertBf16*", "Contract-ConvertBf16*", "Buffers-ConvertBf16*", "Contract-handles-*"
+    done = command(tmp_path, "test", "--backend", "mine.py:Device", *(f"--case={each}" for each in cases))
     assert done.returncode == 0, done.stdout
     assert all("has not opted in" in reason for reason in re.findall(r"unsupported: (.*)", done.stdout))
 

@@ -3,14 +3,13 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 from click.testing import CliRunner
+from forking import run_module
 
 import armnn_py as ann
 from armnn_py.cli import main
@@ -120,9 +119,9 @@ def backend(name):
 def suite(folder, name, *arguments, cases=(TIES, NEAR_TIES, SHORT_TIES), isolated=False, **variables):
     """`armnn-py test` on a few cases, in a process of its own."""
     selection = ["--layer=ConvertFp32ToBf16", *(f"--case={case}" for case in cases)]
-    command = [sys.executable, "-m", "armnn_py", "test", backend(name), *["--in-process"] * (not isolated), *selection]
+    command = ["test", backend(name), *["--in-process"] * (not isolated), *selection]
     outside = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_XDIST")}
-    return subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True, env=outside | variables)
+    return run_module("armnn_py", [*command, *arguments], folder, outside | variables)
 
 
 def read(path):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, command
 
 import armnn_py as ann
 from armnn_py.backends.native.abi import layer_of
@@ -45,7 +45,7 @@ def copying(then=""):
 
 
 def cli(*arguments):
-    return subprocess.run([sys.executable, "-m", "armnn_py", *arguments], capture_output=True, text=True)
+    return command(".", *arguments)
 
 
 @pytest.fixture

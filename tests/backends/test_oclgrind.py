@@ -1,15 +1,20 @@
 """The OpenCL kernels under Oclgrind, which sees stray accesses and races that give the right answer by luck."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 import armnn_py as ann
 from armnn_py.core.features import TYPE_FEATURES
 from armnn_py.layer_tests import default_cases
+from armnn_py.layer_tests.buffers import IN_PLACE_LAYERS, buffers_are_taken
+from armnn_py.layer_tests.samples import Samples
 from armnn_py.layers import descriptor_classes
 
 pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
@@ -47,35 +52,43 @@ def test_a_planted_fault_is_reported(tmp_path, index, report):
     assert report in under_oclgrind(tmp_path, "-c", PLANTED % index)[1]
 
 
-@pytest.mark.parametrize("part", range(PARTS))
-def test_nothing_is_reported(tmp_path, part):
-    printed, reported = under_oclgrind(tmp_path, __file__, *list(descriptor_classes())[part::PARTS])
+def assert_nothing_is_reported(folder, layers, kernels):
+    """The cases go in a file, since this process has listed them already."""
+    (folder / "samples").write_bytes(pickle.dumps({layer: sample(layer, kernels) for layer in layers}))
+    printed, reported = under_oclgrind(folder, __file__, folder / "samples", kernels=kernels)
     assert reported == ""
     assert int(printed) > 0
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_nothing_is_reported(tmp_path, part):
+    assert_nothing_is_reported(tmp_path, list(descriptor_classes())[part::PARTS], "general")
 
 
 @pytest.mark.parametrize("layers", TUNED)
 def test_nor_of_the_tuned_kernels(tmp_path, layers):
-    printed, reported = under_oclgrind(tmp_path, __file__, *layers.split(), kernels="specialised")
-    assert reported == ""
-    assert int(printed) > 0
+    assert_nothing_is_reported(tmp_path, layers.split(), "specialised")
 
 
-def sample(layer):
+def sample(layer, kernels):
     def size(case):
         return max(each.num_elements for each in case.info.input_infos + case.info.output_infos)
 
     every = default_cases(layer, features=TYPE_FEATURES | {"BlockScales"})
     small = [case for case in every if size(case) <= MOST_ELEMENTS]
-    if os.environ["ARMNN_PY_OPENCL_KERNELS"] == "specialised" and layer in TUNED[-1].split():
+    if kernels == "specialised" and layer in TUNED[-1].split():
         small = [case for case in small if case.info.input_infos[0].data_type is ann.DataType.Float32]
     return small[:: -(-len(small) // CASES_OF_A_LAYER)]
 
 
 if __name__ == "__main__":
     factory = ann.create_factory("OpenCL")
-    results = [ann.run_case(factory, case) for layer in sys.argv[1:] for case in sample(layer)]
+    samples = pickle.loads(Path(sys.argv[1]).read_bytes())
+    results = [ann.run_case(factory, case) for cases in samples.values() for case in cases]
     checked = [result for result in results if result.supported]
     for result in checked:
         result.assert_passed()
+    for layer in sorted(IN_PLACE_LAYERS.intersection(samples)):  # on a CPU, a race in place would rarely show
+        with suppress(ann.UnsupportedLayerError):
+            assert buffers_are_taken(factory, Samples(samples[layer].copy), "aliased") is None
     print(len(checked))

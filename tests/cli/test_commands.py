@@ -80,5 +80,5 @@ def test_without_a_device_the_run_goes_on_and_says_why(tmp_path):
 
 def test_armnns_names_select_their_tests(tmp_path):
     names = "CastFloat32ToInt82dTest or SimpleL2Pooling3dInt16Test or ComparePooling3dUint8Test"
-    done = command(tmp_path, "test", "--backend", "CpuRef", "-k", names, "--case", "*Test*")
+    done = command(tmp_path, "test", "--backend", "CpuRef", "-k", names, "--layer=Cast", "--layer=Pooling3d")
     assert done.stdout.splitlines()[-1].startswith("7 passed")  # 1, 2 layouts and IgnorePadding's, 3 algorithms

@@ -80,7 +80,12 @@ def with_coarse_operands(case, conventions):
     """They are rounded to three bits fewer than the narrowest format that is declared."""
     in_force, data_type = conventions.in_force(case.descriptor, case.info), case.info.input_infos[0].data_type
     formats = filter(None, [data_type.format, in_force.accumulator.format, operand_format(in_force)])
-    steps = 2.0 ** (min(each.fraction_bits for each in formats) + 1 - 3)
+    return with_operands_of(case, min(each.fraction_bits for each in formats) + 1 - 3)
+
+
+@lru_cache(maxsize=4)
+def with_operands_of(case, bits):
+    steps, data_type = 2.0**bits, case.info.input_infos[0].data_type
     parts = [np.frexp(each.astype(np.float32)) for each in case.inputs[:2]]
     return result_of(case, *(np.ldexp(np.rint(m * steps) / steps, e).astype(data_type.dtype) for m, e in parts))
 

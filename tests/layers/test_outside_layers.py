@@ -40,7 +40,7 @@ def folder(tmp_path):
 def test_it_is_tested_diagnosed_and_reported_by_several_workers(folder):
     done = command(folder, "test", RIGHT, WRONG, "--layer=Softsign", "-n2", "--report=r.json", "--report=r.html")
     right, wrong = map(read(folder / "r.json")["backends"].get, ("Right", "Wrong"))
-    assert (done.returncode, right["counts"]["passed"], sum(right["counts"].values())) == (1, 44, 44)
+    assert (done.returncode, right["counts"]["passed"], sum(right["counts"].values())) == (1, 48, 56)
     assert wrong["failures"][0]["cause"] == "wrong only for negative inputs"
     assert "Softsign" in (folder / "r.html").read_text()
 
