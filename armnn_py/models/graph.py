@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from armnn_py.core.conventions import Conventions, IntegerRules
 from armnn_py.core.data_types import Array, Shape
@@ -20,8 +21,8 @@ DeclaredShape = tuple[int | None, ...]
 class GraphBuilder:
     """Checks each layer, works out at once those whose inputs are all constant, and drops those that nothing needs."""
 
-    def __init__(self, sizes: Sequence[Shape] = ()) -> None:
-        self._sizes = sizes
+    def __init__(self, sizes: Sequence[Shape] = (), file: Path | None = None) -> None:
+        self._sizes, self.file = sizes, file
         self._inputs: dict[str, Tensor] = {}
         self._nodes: dict[str, Node] = {}
 
@@ -91,7 +92,7 @@ class GraphBuilder:
     def finish(self, outputs: Mapping[str, Tensor]) -> Graph:
         if not outputs:
             raise InvalidArgumentError("the model has no output")
-        return Graph(self._inputs, dict(outputs), needed_nodes([*self._nodes.values()], outputs.values()))
+        return Graph(self._inputs, dict(outputs), needed_nodes([*self._nodes.values()], outputs.values()), self.file)
 
 
 def reference_outputs(node: Node, inputs: Sequence[Array], rules: IntegerRules = IntegerRules.Real) -> list[Array]:

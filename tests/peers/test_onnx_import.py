@@ -123,17 +123,6 @@ def test_a_given_size_reaches_the_shape_arithmetic_and_layers_keep_their_names(t
     assert [node.name for node in graph.nodes][3:] == ["conv", "relu", "pool", "g", "f", "y"]
 
 
-def test_external_data_is_not_read(tmp_path, monkeypatch):
-    model = one("Add", ROWS, w(9))
-    tensor = model.proto.graph.initializer[0]
-    (tmp_path / "weights").write_bytes(tensor.raw_data)
-    onnx.external_data_helper.set_external_data(tensor, "weights")
-    tensor.ClearField("raw_data")
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(ann.InvalidArgumentError, match="external data is never read"):
-        model.load(tmp_path)
-
-
 def test_a_cut_file_is_refused_and_a_damaged_one_raises_nothing_else(tmp_path):
     content, path = small_network().proto.SerializeToString(), tmp_path / "damaged.onnx"
     for place, mask in enumerate(np.random.default_rng(1).integers(1, 256, len(content))):

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -26,12 +25,12 @@ def load_model(path: str | PathLike[str], sizes: Sequence[Shape] = ()) -> Graph:
     if suffix not in _FORMATS:
         raise InvalidArgumentError(f"{path}: a model's name must end in {' or '.join(_FORMATS)}")
     try:
-        graph: Graph = import_module(f"{__name__}.{suffix[1:]}").load(content, GraphBuilder(sizes))
+        graph: Graph = import_module(f"{__name__}.{suffix[1:]}").load(content, GraphBuilder(sizes, path))
     except InvalidArgumentError as error:
         raise InvalidArgumentError(f"{path}: {error}") from None
     except _SIGNS_OF_DAMAGE as error:
         raise InvalidArgumentError(f"{path}: is not a whole {suffix} model ({error!s:.100})") from error
-    return replace(graph, file=path)
+    return graph
 
 
 def by_distinct_names(entries: Iterable[_T], name_of: Callable[[_T], str]) -> dict[str, _T]:

@@ -8,7 +8,6 @@ from armnn_py.core.errors import InvalidArgumentError
 
 try:
     import onnx
-    from google.protobuf.message import DecodeError
 except ImportError as error:
     raise InvalidArgumentError(f'{error}; install the extra: pip install ".[onnx]"') from error
 
@@ -19,6 +18,7 @@ from armnn_py.models.importers import by_distinct_names, require_operators
 from armnn_py.models.importers.lowering import translating
 from armnn_py.models.importers.onnx import along_axes, elementwise, moving, products, resize, windows
 from armnn_py.models.importers.onnx.operator import OWN_DOMAINS, Operator, kind_of, name_of
+from armnn_py.models.importers.onnx.reading import read_model
 from armnn_py.models.importers.onnx.rewriting import needed_nodes, with_gelus
 from armnn_py.models.importers.onnx.values import Values, layer_type_of, numpy_type
 
@@ -33,7 +33,8 @@ OPSETS = range(7, min(29, onnx.defs.onnx_opset_version()) + 1)
 
 @np.errstate(all="ignore")
 def load(content: bytes, builder: GraphBuilder) -> Graph:
-    model, opset = _parsed(content)
+    model = read_model(content, builder.file)
+    opset = max((each.version for each in model.opset_import if each.domain in OWN_DOMAINS), default=0)
     graph = model.graph
     outputs = [each.name for each in graph.output]
     nodes = needed_nodes(with_gelus(graph), outputs)
@@ -54,17 +55,6 @@ def load(content: bytes, builder: GraphBuilder) -> Graph:
     return builder.finish(
         {name: values.tensor(own) for name, own in by_distinct_names(outputs, lambda own: own).items()}
     )
-
-
-def _parsed(content: bytes) -> tuple[Any, int]:
-    """From bytes, so that `onnx` looks for no other file."""
-    try:
-        model = onnx.ModelProto.FromString(content)
-    except DecodeError:
-        raise InvalidArgumentError("is not a whole .onnx model: it cannot be parsed") from None
-    if not (model.graph.output and model.opset_import):
-        raise InvalidArgumentError("is not a whole .onnx model: it lacks a graph or an opset")
-    return model, max((each.version for each in model.opset_import if each.domain in OWN_DOMAINS), default=0)
 
 
 def _add_inputs(inputs: list[Any], values: Values, builder: GraphBuilder) -> None:
