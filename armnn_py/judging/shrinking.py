@@ -15,6 +15,7 @@ import numpy as np
 from armnn_py.core.data_types import Array, bits_of
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.judging.case import Case
 from armnn_py.judging.cropping import Bundle, bundles, cropped, places_by_extent, rebuilt, whole_settings
 from armnn_py.judging.diagnosis.evidence import EXPLAINS
@@ -22,6 +23,7 @@ from armnn_py.judging.groups import smaller_groups
 from armnn_py.judging.record import Outcome, Record
 from armnn_py.judging.result import LayerTestResult
 from armnn_py.judging.runner import run_case
+from armnn_py.judging.subgraphs import fewest_layers
 from armnn_py.reference.rounding import to_float, to_float64
 
 Candidate = Callable[[], Case]
@@ -81,7 +83,8 @@ def shrink(factory: WorkloadFactory, case: Case, tolerance: str = "strict", seco
     deadline = time.monotonic() + seconds
     if (first := _failure(factory, case, tolerance)) is None:
         return case
-    model = _Failure(first.kind) if is_large(case) else first
+    is_graph = isinstance(case.descriptor, GraphDescriptor)  # its diagnosis names layers that are about to go
+    model = _Failure(first.kind) if is_large(case) or is_graph else first
 
     def still_fails(candidate: Candidate) -> Case | None:
         nonlocal model
@@ -93,11 +96,13 @@ def shrink(factory: WorkloadFactory, case: Case, tolerance: str = "strict", seco
             return None
         if not ((failure := _failure(factory, made, tolerance)) and failure.is_like(model)):
             return None
-        if model.result is None and not is_large(made):
+        if model.result is None and not (is_large(made) or is_graph):
             model = failure
         return made
 
     case = replace(case, data=case.inputs, outputs=None)
+    if is_graph:
+        return fewest_layers(case, lambda part: still_fails(lambda: part), factory.conventions, seconds)
     if is_large(case):
         case = _in_large_steps(case, still_fails)
     before = None
