@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from functools import partial
 from glob import escape
 from hashlib import sha256
 from os import PathLike
@@ -12,18 +13,20 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from armnn_py.core.conventions import DEFAULTS, Conventions
+from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
+from armnn_py.core.graph_descriptor import GraphDescriptor
+from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
-from armnn_py.files.json_input import check_names, checked, inside, parse
+from armnn_py.files.graph_entries import GraphReader, graph_json
+from armnn_py.files.json_input import checked, inside, parse
+from armnn_py.files.layer_entries import conventions_from, conventions_json, descriptor_of, implied_outputs
 from armnn_py.files.npy import write_npy
 from armnn_py.files.stored_values import to_json_values
 from armnn_py.files.tensor_entries import Deferred, TensorEntry, info_json
 from armnn_py.judging.case import Case
-from armnn_py.layers import record_of
 from armnn_py.reference.expectation import AcceptedRange
 from armnn_py.system.files import write_text
 
@@ -55,6 +58,16 @@ class _Case(BaseModel, strict=True):
     outputs: list[Any] | None = None
 
 
+class _Graph(BaseModel, strict=True):
+    name: str
+    layer: str
+    conventions: dict[str, Any] = {}
+    inputs: list[Any]
+    constants: list[Any] = []
+    steps: list[Any]
+    outputs: list[Any]
+
+
 def load_cases(
     path: str | PathLike[str],
     *,
@@ -70,7 +83,9 @@ def load_cases(
         for index, entry in enumerate(entries):
             name = entry.get("name") if isinstance(entry, dict) else None
             with inside(f"case {name!r:.200}" if name else f"cases[{index}]"):
-                if wanted((case := checked(_Case, entry)).name):
+                is_graph = isinstance(entry, dict) and str(entry.get("layer")).strip().lower() == "graph"
+                case = checked(_Graph, entry) if is_graph else checked(_Case, entry)
+                if wanted(case.name):
                     cases.append(_case(case, Path(path).parent, max_elements))
         return cases
 
@@ -80,7 +95,7 @@ def save_cases(path: str | PathLike[str], cases: Iterable[Case]) -> None:
     entries = []
     for case in cases:
         entries.append(entry := case_json(case, conventions_of(case)))
-        for tensors, arrays in ((entry["inputs"], case.inputs), (entry["outputs"], case.outputs or ())):
+        for tensors, arrays in ((inputs_in(entry), case.inputs), (entry["outputs"], case.outputs or ())):
             for tensor, array in zip(tensors, arrays, strict=False):
                 tensor.update({} if array is None else _values(Path(path), array))
     write_entries(Path(path), entries)
@@ -104,6 +119,8 @@ def files_of(path: Path) -> list[Path]:
 def save_failure(folder: Path, backend_id: str, case: Case) -> Path:
     """The file is named by its content too, so that no earlier finding is overwritten."""
     content = sha256(repr((case.name, case.descriptor, case.info)).encode())
+    if isinstance(case.descriptor, GraphDescriptor):  # whose repr is short
+        content.update(repr((case.descriptor.steps, case.descriptor.outputs)).encode())
     for array in case.inputs:
         content.update(array.tobytes())
     name = re.sub(r"[^A-Za-z0-9_.+-]", "_", f"{backend_id}-{case.name[-150:]}-{content.hexdigest()[:8]}.json")
@@ -118,37 +135,58 @@ def conventions_of(case: Case) -> Conventions:
 
 def case_json(case: Case, conventions: Conventions) -> dict[str, Any]:
     """All but the tensors' values."""
-    declared = {name: value for name in DEFAULTS if (value := getattr(conventions, name)) != DEFAULTS[name]}
+    head: dict[str, Any] = {"name": case.name, "layer": case.layer_type}
+    declared = {"conventions": found} if (found := conventions_json(conventions)) else {}
+    if isinstance(case.descriptor, GraphDescriptor):
+        return head | declared | graph_json(case.descriptor, case.info)
     return {
-        "name": case.name,
-        "layer": case.layer_type,
+        **head,
         "descriptor": case.descriptor._settings(),
-        **({"conventions": declared} if declared else {}),
+        **declared,
         "inputs": list(map(info_json, case.info.input_infos)),
         "outputs": list(map(info_json, case.info.output_infos)),
     }
 
 
+def inputs_in(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    """One for each of the case's inputs, which include a graph's constants."""
+    return [*entry["inputs"], *entry.get("constants", ())]
+
+
 def write_entries(path: Path, entries: Iterable[dict[str, Any]]) -> None:
-    lines = ",\n".join(json.dumps(entry, allow_nan=False) for entry in entries)
+    lines = ",\n".join(map(_text, entries))
     write_text(path, f'{{"format": {FORMAT}, "cases": [\n{lines}\n]}}\n')
 
 
-def _case(entry: _Case, folder: Path, max_elements: int) -> Case:
-    with inside("layer"):
-        descriptor_class = record_of(entry.layer).descriptor_class
-    with inside("descriptor"):
-        check_names(entry.descriptor, (field.name for field in fields(descriptor_class)))
-        descriptor = descriptor_class(**entry.descriptor)
-    with inside("conventions"):
-        check_names(entry.conventions, DEFAULTS)
-        conventions = Conventions(**entry.conventions)
+def _text(entry: dict[str, Any]) -> str:
+    """A layer takes one line, and a graph one for each tensor and step."""
+    dump = partial(json.dumps, allow_nan=False)
+    if "steps" not in entry:
+        return dump(entry)
+    lists = {name: value for name, value in entry.items() if isinstance(value, list)}
+    head = dump({name: value for name, value in entry.items() if name not in lists}).removesuffix("}")
+    parts = (f' "{name}": [' + ",".join(f"\n  {dump(each)}" for each in items) + "]" for name, items in lists.items())
+    return ",\n".join([head, *parts]) + "}"
 
+
+def _layer(entry: _Case, folder: Path, max_elements: int) -> tuple[Descriptor, list[TensorEntry], list[TensorEntry]]:
+    descriptor = descriptor_of(entry.layer, entry.descriptor)
     inputs = [TensorEntry("inputs", *each, folder, max_elements) for each in enumerate(entry.inputs)]
-    input_infos = tuple(tensor.info for tensor in inputs)
-    given = _implied_outputs(descriptor, input_infos) if entry.outputs is None else entry.outputs
-    outputs = [TensorEntry("outputs", *each, folder, max_elements) for each in enumerate(given)]
-    info = WorkloadInfo(input_infos, tuple(tensor.info for tensor in outputs))
+    if (given := entry.outputs) is None:
+        complaint = "outputs is missing, and this layer needs it to know the data_type"
+        given = implied_outputs(descriptor, [tensor.info for tensor in inputs], complaint)
+    return descriptor, inputs, [TensorEntry("outputs", *each, folder, max_elements) for each in enumerate(given)]
+
+
+def _case(entry: _Case | _Graph, folder: Path, max_elements: int) -> Case:
+    descriptor, inputs, outputs = (
+        GraphReader(folder, max_elements).read(entry.inputs, entry.constants, entry.steps, entry.outputs)
+        if isinstance(entry, _Graph)
+        else _layer(entry, folder, max_elements)
+    )
+    with inside("conventions"):
+        conventions = conventions_from(entry.conventions)
+    info = WorkloadInfo(tuple(tensor.info for tensor in inputs), tuple(tensor.info for tensor in outputs))
     descriptor.validate(info)
 
     stored: Sequence[Array | None] | None = None
@@ -161,12 +199,3 @@ def _case(entry: _Case, folder: Path, max_elements: int) -> Case:
             stored = Deferred([tensor.values() if tensor.has_values else lambda: None for tensor in outputs])
     data = Deferred([tensor.values() for tensor in inputs])
     return StoredCase(entry.name, descriptor, info, data, stored, conventions, accepted)
-
-
-def _implied_outputs(descriptor: Descriptor, inputs: tuple[TensorInfo, ...]) -> list[dict[str, Any]]:
-    shapes, allowed = descriptor.infer_output_shapes([info.shape for info in inputs]), descriptor.output_types
-    if descriptor.keeps_type:
-        return [info_json(inputs[0]) | {"shape": list(shape)} for shape in shapes]
-    if len(allowed) > 1:
-        raise InvalidArgumentError("outputs is missing, and this layer needs it to know the data_type")
-    return [{"shape": list(shape), "data_type": str(*allowed)} for shape in shapes]

@@ -12,7 +12,7 @@ import numpy as np
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, bits_of
 from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.files.case_files import StoredCase, case_json, load_cases, write_entries
+from armnn_py.files.case_files import StoredCase, case_json, inputs_in, load_cases, write_entries
 from armnn_py.files.npy import write_npy
 from armnn_py.files.stored_values import to_json_values
 from armnn_py.judging.case import Case
@@ -69,8 +69,8 @@ def _is_frozen(path: Path) -> bool:
 def _freeze(stem: Path, case: Case, conventions: Conventions, inline_limit: int) -> None:
     store = partial(_stored, stem, inline_limit)
     entry = case_json(case, conventions.in_force(case.descriptor, case.info))
-    for index, array in enumerate(case.inputs):
-        entry["inputs"][index] |= store(f"input{index}", array)
+    for index, (tensor, array) in enumerate(zip(inputs_in(entry), case.inputs, strict=True)):
+        tensor |= store(f"input{index}", array)
     for index, expected in enumerate(case.expectations(conventions)):
         value, accepted = expected.value, expected.accepted
         bounds = {"low": accepted.low, "high": accepted.high}

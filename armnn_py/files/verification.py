@@ -64,8 +64,8 @@ class FrozenCase(StoredCase):
     """Judged by the ranges in its file, for a backend with the conventions under which they were frozen."""
 
     def holds_for(self, conventions: Conventions) -> bool:
-        ours, theirs = (each.in_force(self.descriptor, self.info) for each in (self.conventions, conventions))
-        return ours == theirs
+        layers = ((node.descriptor, node.info) for node in self.graph.nodes)
+        return all(self.conventions.in_force(*each) == conventions.in_force(*each) for each in layers)
 
     def expectations(self, conventions: Conventions) -> Sequence[Expectation]:
         live = super().expectations(conventions)
