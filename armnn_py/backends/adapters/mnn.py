@@ -1,7 +1,10 @@
-"""MNN's CPU backend. A layer is an ONNX model of one node, made by a translation and converted by MNN itself."""
+"""MNN's CPU backend. A graph is an ONNX model, and a layer one of a single node. MNN itself converts them."""
 
 import ctypes
-from collections.abc import Callable, Sequence
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -10,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.adapter import Adapter, Translations
+from armnn_py.backends.adapters.adapter import Translations
 from armnn_py.backends.adapters.forms import weights_axes
 from armnn_py.backends.adapters.refusals import refuse_requantizing, require_float32
+from armnn_py.backends.adapters.whole_graphs import Compiled, GraphAdapter
 from armnn_py.core.conventions import Conventions, ConvolutionAlgorithm, QuantizeTies
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendError, BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.graph import Graph
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor
@@ -51,19 +56,21 @@ _TYPES = {
     DataType.QAsymmS8: mnn.expr.dtype.int8,
     DataType.QSymmS8: mnn.expr.dtype.int8,
 }
+_AS_SIGNED32 = (DataType.Boolean, DataType.Signed64)
+"""A graph may have these, as masks and indices."""
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
 
-class MNN(Adapter):
+class MNN(GraphAdapter):
     device = f"MNN {mnn.version()}, CPU"
     translations = TRANSLATIONS
+    model_formats = (".onnx", ".mnn", ".tflite")
     conventions = (
-        Conventions()
-        .where(layers=[LayerType.Cast], cast_saturates=False)
         # The offset is added before rounding, so ties do not go away from real 0.
-        .where(layers=[LayerType.Quantize], quantize_ties=QuantizeTies.Either)
+        Conventions(quantize_ties=QuantizeTies.Either)
+        .where(layers=[LayerType.Cast], cast_saturates=False)
         .where(layers=[LayerType.Convolution2d], convolution=ConvolutionAlgorithm.Winograd)
     )
 
@@ -79,28 +86,73 @@ class MNN(Adapter):
             interpreter, session = _load(_convert, model)
         for index, array in enumerate(fed):
             _write(interpreter.getSessionInput(session, f"input{index}"), array)
-        if status := interpreter.runSession(session):
-            raise BackendError(f"runSession returned error code {status}")
+        _run(interpreter, session)
         outputs = [
             _read(interpreter.getSessionOutput(session, f"output{index}"), tensor.data_type)
             for index, tensor in enumerate(info.output_infos)
         ]
         return list(map(node.restore, outputs))
 
+    def compile_whole(self, graph: Graph) -> Compiled:
+        for tensor in (*graph.inputs.values(), *graph.outputs.values(), *(y for x in graph.nodes for y in x.outputs)):
+            if tensor.info.data_type not in (*_TYPES, *_AS_SIGNED32):
+                raise UnsupportedLayerError(f"MNN has no {tensor.info.data_type} tensors")
+        model = self.model_of(graph)
+        interpreter, session = _start(_convert, model.source)
+        # The converter drops an input that nothing reads.
+        slots = {name: slot for name, slot in interpreter.getSessionInputAll(session).items() if name in model.inputs}
+        if resized := [name for name, slot in slots.items() if slot.getShape() != model.inputs[name].shape]:
+            for name in resized:
+                interpreter.resizeTensor(slots[name], model.inputs[name].shape)
+            interpreter.resizeSession(session)
+        results = interpreter.getSessionOutputAll(session)
+        if lost := [name for name in model.outputs if name not in results]:
+            raise BackendError(f"the converted model has no output {lost[0]!r}")
+
+        def run(inputs: Sequence[Array]) -> list[Array]:
+            for (name, info), array in zip(model.inputs.items(), inputs, strict=True):
+                if name in slots:
+                    _write(slots[name], _as_signed32(array) if info.data_type in _AS_SIGNED32 else array)
+            _run(interpreter, session)
+            return model.in_shape([_read(results[name], info.data_type) for name, info in model.outputs.items()])
+
+        return run
+
+
+def _as_signed32(array: Array) -> Array:
+    if not np.array_equal(narrowed := array.astype(np.int32), array):
+        raise UnsupportedLayerError("MNN holds Signed64 values in 32 bits")
+    return narrowed
+
+
+def _run(interpreter: Any, session: Any) -> None:
+    if status := interpreter.runSession(session):
+        raise BackendError(f"runSession returned error code {status}")
+
 
 # Tensors travel as bytes, since the NumPy routes carry no int8.
 def _write(tensor: Any, array: Array) -> None:
-    host = mnn.Tensor(tensor, mnn.Tensor_DimensionType_Caffe)
+    host = _host_tensor(tensor, array.dtype)
     ctypes.memmove(_capsule_pointer(host.getHost(), None), array.tobytes(), array.nbytes)
     tensor.copyFrom(host)
 
 
 def _read(tensor: Any, data_type: DataType) -> Array:
-    host = mnn.Tensor(tensor, mnn.Tensor_DimensionType_Caffe)
+    if data_type in _AS_SIGNED32:
+        return _read(tensor, DataType.Signed32).astype(data_type.dtype)
+    host = _host_tensor(tensor, data_type.dtype)
     tensor.copyToHostTensor(host)
     array = np.empty(host.getShape(), data_type.dtype)
     ctypes.memmove(array.ctypes.data, _capsule_pointer(host.getHost(), None), array.nbytes)
     return array
+
+
+def _host_tensor(tensor: Any, dtype: Any) -> Any:
+    """Dense, with its axes in the model's order."""
+    is_channels_last = tensor.getDimensionType() == mnn.Tensor_DimensionType_Tensorflow
+    return mnn.Tensor(
+        tensor, mnn.Tensor_DimensionType_Tensorflow if is_channels_last else mnn.Tensor_DimensionType_Caffe
+    )
 
 
 @dataclass(frozen=True)
@@ -138,21 +190,46 @@ def _translate(descriptor: Descriptor, info: WorkloadInfo) -> Node:
     return node
 
 
-@lru_cache(maxsize=8)
-def _load(save: Callable[[Any, Path], None], layer: bytes | WorkloadInfo) -> tuple[Any, Any]:
+def _start(save: Callable[[Any, Path], None], model: Path | bytes | WorkloadInfo) -> tuple[Any, Any]:
     with TemporaryDirectory() as folder:
-        path = Path(folder, "layer.mnn")
-        save(layer, path)
+        path = Path(folder, "model.mnn")
+        save(model, path)
         interpreter = mnn.Interpreter(str(path))
     return interpreter, interpreter.createSession({"backend": "CPU", "precision": "high"})
 
 
-def _convert(model: bytes, path: Path) -> None:
-    source = path.with_suffix(".onnx")
-    source.write_bytes(model)
-    _tools.mnnconvert(["mnnconvert", "-f", "ONNX", "--modelFile", str(source), "--MNNModel", str(path)])
+_load = lru_cache(maxsize=8)(_start)
+
+
+def _convert(model: Path | bytes, path: Path) -> None:
+    source, log = model if isinstance(model, Path) else path.with_suffix(".onnx"), path.with_suffix(".txt")
+    if isinstance(model, bytes):
+        source.write_bytes(model)
+    if (framework := source.suffix[1:].upper()) == "MNN":
+        path.symlink_to(source.resolve())
+        return
+    with _printing_to(log):
+        _tools.mnnconvert(["mnnconvert", "-f", framework, "--modelFile", str(source), "--MNNModel", str(path)])
     if not path.exists():  # it returns True whatever happened
-        raise BackendError("the converter wrote no model")
+        said = log.read_text(errors="replace")
+        if lacked := re.search(r"These Op Not Support: (.*)", said):
+            raise UnsupportedLayerError(f"the converter lacks {lacked[1].strip()}")
+        raise BackendError(f"the converter wrote no model: {' '.join(said.split())[-300:]}")
+
+
+@contextmanager
+def _printing_to(path: Path) -> Iterator[None]:
+    """The converter's chatter, and its reasons, go only to C's standard output."""
+    flush, before = ctypes.CDLL(None).fflush, os.dup(1)
+    with path.open("wb") as log:
+        flush(None)
+        os.dup2(log.fileno(), 1)
+    try:
+        yield
+    finally:
+        flush(None)
+        os.dup2(before, 1)
+        os.close(before)
 
 
 def _save_cast(info: WorkloadInfo, path: Path) -> None:

@@ -1,8 +1,9 @@
-"""The backend: it makes a session for each translated layer, and checks which kernel that runs."""
+"""The backend: it makes a session for each graph, and for each translated layer, of which it checks the kernel."""
 
 import ctypes
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.adapter import Adapter
+from armnn_py.backends.adapters.whole_graphs import Compiled, GraphAdapter
 from armnn_py.core.conventions import CastRounding, Conventions, QuantizeTies
 from armnn_py.core.data_types import INT4_TYPES, Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
 from armnn_py.core.features import TYPE_FEATURES
+from armnn_py.core.graph import Graph
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.packing import is_packed, pack, unpack
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
@@ -37,9 +39,10 @@ modules_in(__package__)
 _PACKED = {each.dtype: each for each in DataType if is_packed(each)}
 
 
-class OnnxRuntime(Adapter):
+class OnnxRuntime(GraphAdapter):
     device = f"ONNX Runtime {ort.__version__}, CPU"
     translations = TRANSLATIONS
+    model_formats = (".onnx",)
     features = TYPE_FEATURES | {"BlockScales", "OnnxElementwise", "OnnxReductions"}
     conventions = (
         Conventions(quantize_ties=QuantizeTies.HalfEven)
@@ -60,13 +63,38 @@ class OnnxRuntime(Adapter):
         node: Node = TRANSLATIONS[descriptor.layer_type](descriptor, *sources, *info.output_infos)
         session = _session(node, node.output_types or [each.data_type for each in info.output_infos])
         fed = [each for each in node.operands if isinstance(each, Input)]
-        arrays = list(map(_memory_of, fed))  # the values below only borrow their memory
-        # NumPy's own route, `session.run`, cannot carry BFloat16.
-        feeds = {
-            slot.name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array, element_type(each.info.data_type))
-            for slot, array, each in zip(session.get_inputs(), arrays, fed, strict=True)
-        }
-        return list(node.restore(*map(_to_array, session.run_with_ort_values(None, feeds))))
+        feeds = {slot.name: each for slot, each in zip(session.get_inputs(), fed, strict=True)}
+        return list(node.restore(*_run(session, feeds)))
+
+    def compile_graph(self, graph: Graph) -> Compiled:
+        return self.compile_whole(graph)  # this runtime has a switch
+
+    def compile_whole(self, graph: Graph) -> Compiled:
+        model = self.model_of(graph)
+        try:
+            session = _start(model.source, _options(self.optimises))
+        except ort_errors.NotImplemented as error:
+            raise UnsupportedLayerError(re.sub(r"^.*NOT_IMPLEMENTED : | node with name.*", "", str(error))) from None
+        except ort_errors.Fail as error:
+            if "is under development" not in str(error):
+                raise
+            raise UnsupportedLayerError("the model needs a later opset than this version has") from None
+
+        def run(inputs: Sequence[Array]) -> list[Array]:
+            feeds = dict(zip(model.inputs, map(Input, inputs, model.inputs.values()), strict=True))
+            return model.in_shape(_run(session, feeds, list(model.outputs)))
+
+        return run
+
+
+def _run(session: Any, feeds: Mapping[str, Input], outputs: Sequence[str] | None = None) -> list[Array]:
+    arrays = list(map(_memory_of, feeds.values()))  # the values below only borrow their memory
+    # NumPy's own route, `session.run`, cannot carry BFloat16.
+    values = {
+        name: ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array, element_type(each.info.data_type))
+        for (name, each), array in zip(feeds.items(), arrays, strict=True)
+    }
+    return list(map(_to_array, session.run_with_ort_values(outputs, values)))
 
 
 def _memory_of(source: Input) -> Array:
@@ -104,16 +132,25 @@ def _session(node: Node, types: Sequence[DataType]) -> Any:
         raise
 
 
-@lru_cache(maxsize=8)
-def _load(model: bytes, operator: str, is_function: bool) -> Any:
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+def _options(optimises: bool) -> Any:
+    options, levels = ort.SessionOptions(), ort.GraphOptimizationLevel
+    options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimises else levels.ORT_DISABLE_ALL
     options.log_severity_level = 4  # errors arrive as exceptions too
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return options
+
+
+def _start(model: Path | bytes, options: Any) -> Any:
+    return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+
+
+@lru_cache(maxsize=8)
+def _load(model: bytes, operator: str, is_function: bool) -> Any:
+    options = _options(optimises=False)
     with TemporaryDirectory() as folder:
         options.optimized_model_filepath = str(Path(folder, "as_run.onnx"))
         try:
-            session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+            session = _start(model, options)
         except (ort_errors.NotImplemented, ort_errors.InvalidGraph, ort_errors.Fail) as error:
             if "is under development" in str(error):
                 raise UnsupportedLayerError(f"{operator} needs a later opset than this version has") from None

@@ -1,5 +1,6 @@
 """Gather, GatherNd, ScatterNd, Resize, Fill, Shape and the copies."""
 
+import numpy as np
 from onnx import numpy_helper
 
 from armnn_py.backends.adapters.forms import sampling_modes
@@ -53,7 +54,7 @@ def resize(descriptor: ResizeDescriptor, source: Input, target: TensorInfo) -> N
 @TRANSLATIONS.of(FillDescriptor)
 def fill(descriptor: FillDescriptor, extents: Input, target: TensorInfo) -> Node:
     value = numpy_helper.from_array(constant(descriptor.value, target).reshape(1))
-    return Node("ConstantOfShape", [int64s(extents.array)], {"value": value})
+    return Node("ConstantOfShape", [int64s(np.array(extents.array))], {"value": value})
 
 
 @TRANSLATIONS.of(ShapeDescriptor)

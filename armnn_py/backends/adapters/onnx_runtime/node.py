@@ -24,6 +24,7 @@ class Input:
     """An input of the layer. As an operand it is fed to the session, where its bare `array` would be a constant."""
 
     array: Array
+    """When a whole graph is written, one that is not constant only behaves like an array, and can be rearranged."""
     info: TensorInfo
     """The layer's own, however `array` has been rearranged."""
 
@@ -61,7 +62,8 @@ class Node:
 
 
 def int64s(values: Any) -> Array:
-    return np.array(values, np.int64)
+    widened: Array = (values if hasattr(values, "astype") else np.array(values)).astype(np.int64)
+    return widened
 
 
 @np.errstate(over="ignore")

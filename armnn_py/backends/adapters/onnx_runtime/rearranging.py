@@ -74,8 +74,8 @@ def strided_slice(descriptor: StridedSliceDescriptor, source: Input, target: Ten
 
 @TRANSLATIONS.of(ReverseV2Descriptor)
 def reverse(descriptor: ReverseV2Descriptor, source: Input, axes: Input, target: TensorInfo) -> Node:
-    backward = np.full(axes.info.shape, -1, np.int64)
-    return Node("Slice", [source, backward, np.full_like(backward, _PAST_THE_START), int64s(axes.array), backward])
+    along, backward = np.array(axes.array, np.int64), np.full(axes.info.shape, -1, np.int64)
+    return Node("Slice", [source, backward, np.full_like(backward, _PAST_THE_START), along, backward])
 
 
 @TRANSLATIONS.of(SplitterDescriptor)
@@ -108,4 +108,5 @@ def _slice(source: Input, ranges: Sequence[range]) -> Node:
         (each.start, each.stop if each.stop >= 0 else _PAST_THE_START, axis, each.step)
         for axis, each in enumerate(ranges)
     ]
-    return Node("Slice", [source, *int64s(rows).T])
+    cut = [row for row, each, extent in zip(rows, ranges, source.info.shape, strict=True) if each != range(extent)]
+    return Node("Slice", [source, *int64s(cut or rows).T])

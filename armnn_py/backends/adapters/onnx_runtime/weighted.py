@@ -27,7 +27,8 @@ def convolution(descriptor: ConvolutionDescriptor, source: Input, weights: Input
     # Constant weights are packed, and reach the kernels that a real model does.
     kernel, bias = weights.array.transpose(weights_axes(descriptor, "OIDHW")), _bias(source, weights, *biases)
     attributes = convolution_attributes(descriptor) | {
-        "group": source.info.shape[layout.channel_axis] // kernel.shape[1]
+        "kernel_shape": kernel.shape[2:],
+        "group": source.info.shape[layout.channel_axis] // kernel.shape[1],
     }
     if not target.data_type.is_quantized:
         return Node("Conv", [source, kernel, bias], attributes).channels_first(layout)
