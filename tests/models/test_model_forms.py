@@ -84,3 +84,27 @@ def test_a_query_that_exits_does_not_pass_for_success(tmp_path):
     write_backend(tmp_path, "def is_layer_supported(self, descriptor, info): raise SystemExit(0)")
     done = command(tmp_path, "run", TINY, "--backend=mine.py:Mine")
     assert (done.returncode, "Mine failed in layer" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("error", "features", "layer"),
+    [
+        (None, (), "RmsNormalization"),
+        (ann.UnsupportedLayerError, (), "L2Normalization"),
+        (ann.UnsupportedLayerError, ann.ALL_FEATURES, "L2Normalization"),
+        (KeyError, (), "L2Normalization"),
+        (KeyError, ann.ALL_FEATURES, "RmsNormalization"),  # so that the error is reported
+    ],
+)
+def test_a_new_layer_goes_only_to_a_backend_that_runs_it(error, features, layer):
+    class SaysYesToAll(ann.ArrayWorkloadFactory):
+        def run(self, descriptor, inputs, info):
+            if error:
+                raise error(descriptor)
+            return inputs
+
+    SaysYesToAll.features, builder = features, GraphBuilder()
+    (x,) = builder.add_inputs({"x": ((2, 1), ann.TensorInfo((), "Float32"))}).values()
+    y = builder.offer(builder.add("y", ann.L2NormalizationDescriptor(), x), (ann.RmsNormalizationDescriptor(), (x,)))
+    (node,) = in_later_forms(builder.finish({"y": y}), SaysYesToAll()).nodes
+    assert node.descriptor.layer_type == layer
