@@ -15,6 +15,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendError
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers import public_names
 from armnn_py.layers import registered as registered_layers
 from armnn_py.layers.clamp import clamp_of
 from armnn_py.reference.clamp import Clamped
@@ -38,6 +39,7 @@ def reference_for(*descriptors: type[Descriptor]) -> Callable[[_R], _R]:
 
 @cache
 def _import_families() -> None:
+    public_names()  # it registers every layer; a case that came as a pickle has loaded only its own
     modules_in(__name__)
 
 
