@@ -5,6 +5,7 @@ armnn-py test --backend examples/torch_kernels.py:Flash --layer Attention
 
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from armnn_py.backends.adapters.pytorch.block_scales import FAST_ACCUMULATION
 from armnn_py.backends.adapters.pytorch.factory import TorchCuda
 
 
@@ -32,3 +33,14 @@ class Efficient(OneAttention):
 
 class Cudnn(OneAttention):
     kernel = SDPBackend.CUDNN_ATTENTION
+
+
+class FastAccumulation(TorchCuda):
+    """It asks `_scaled_mm` never to move an FP8 sum out of the tensor core's narrow accumulator."""
+
+    def run(self, descriptor, inputs, info):
+        token = FAST_ACCUMULATION.set(True)
+        try:
+            return super().run(descriptor, inputs, info)
+        finally:
+            FAST_ACCUMULATION.reset(token)

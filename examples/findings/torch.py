@@ -60,6 +60,11 @@ except RuntimeError as error:
     y = str(error).partition(" at ")[0]
 print("Float16 index_reduce of [[1]] by [[2], [2]]: right 4, returned", y)
 
+x = torch.full((1, 1, 2, 4), 2.0, dtype=torch.bfloat16)[..., ::2]
+statistics = [torch.tensor([each], dtype=torch.bfloat16) for each in (0, 7, 100, -75.5)]
+dense, strided = (torch.nn.functional.batch_norm(each, *statistics).max().item() for each in (x.contiguous(), x))
+print(f"BFloat16 batch_norm, 100 * 2 / sqrt(7) - 75.5: right 0.093, dense {dense:.3f}, strided {strided}")
+
 for engine in ("x86", "qnnpack"):
     torch.backends.quantized.engine = engine
     packed = torch.ops.quantized.linear_prepack(quantized([[127, 127]], torch.int8, 1.0), None)

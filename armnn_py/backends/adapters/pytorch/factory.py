@@ -14,7 +14,6 @@ import torch
 
 from armnn_py.backends.adapters.adapter import Adapter
 from armnn_py.backends.adapters.pytorch import TRANSLATIONS
-from armnn_py.backends.adapters.pytorch.block_scales import FAST_ACCUMULATION
 from armnn_py.backends.adapters.pytorch.conventions import ON_CPU, on_cuda
 from armnn_py.backends.adapters.pytorch.in_place import overwrite
 from armnn_py.backends.adapters.pytorch.tensors import Input, Tensor
@@ -24,6 +23,7 @@ from armnn_py.core.discovery import modules_in
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
 from armnn_py.core.factory import LayerSupport
 from armnn_py.core.features import TYPE_FEATURES
+from armnn_py.core.frameworks import to_numpy
 from armnn_py.core.packing import is_packed
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.layers.quantize import Recoding
@@ -52,7 +52,7 @@ class Torch(Adapter):
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         with self._running(info):
             output = self._translation(descriptor, inputs, info)()
-            return list(map(_to_array, [output] if torch.is_tensor(output) else output))
+            return list(map(to_numpy, [output] if torch.is_tensor(output) else output))
 
     def run_in_place(
         self, descriptor: Descriptor, inputs: Sequence[Array], outputs: Sequence[Array], info: WorkloadInfo
@@ -61,7 +61,7 @@ class Torch(Adapter):
             translation = self._translation(descriptor, inputs, info)
             index = next(index for index, each in enumerate(inputs) if np.may_share_memory(each, outputs[0]))
             overwrite(target := translation.args[1 + index].stored, translation)
-            outputs[0][...] = _to_array(target)
+            outputs[0][...] = to_numpy(target)
 
     def _translation(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> partial[Tensor]:
         sources = map(Input, [_to_tensor(each, self._place) for each in inputs], info.input_infos)
@@ -108,17 +108,6 @@ class TorchCuda(Torch):
             raise
 
 
-class TorchCudaFastAccum(TorchCuda):
-    """It asks `_scaled_mm` never to move an FP8 sum out of the tensor core's narrow accumulator."""
-
-    def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
-        token = FAST_ACCUMULATION.set(True)
-        try:
-            return super().run(descriptor, inputs, info)
-        finally:
-            FAST_ACCUMULATION.reset(token)
-
-
 def _crash_if_the_context_is_lost() -> None:
     """After an illegal access or a failed assertion, every CUDA call fails until the process ends.
 
@@ -131,7 +120,7 @@ def _crash_if_the_context_is_lost() -> None:
         os._exit(1)
 
 
-# Both directions go through bytes, since torch does not know NumPy's BFloat16.
+# By way of bytes, since torch does not know NumPy's BFloat16.
 def _to_tensor(array: Array, place: torch.device) -> Tensor:
     """A view stays one: the tensor has its strides, and its offset into the memory round it."""
     whole: Any = array.base
@@ -143,9 +132,3 @@ def _to_tensor(array: Array, place: torch.device) -> Tensor:
     memory = memory.view(torch.uint8 if array.dtype in _AS_CODES else getattr(torch, array.dtype.name))
     start = (array.ctypes.data - whole.ctypes.data) // size
     return memory.as_strided(array.shape, [each // size for each in array.strides], start)
-
-
-def _to_array(tensor: Tensor) -> Array:
-    stored = tensor.int_repr() if tensor.is_quantized else tensor
-    memory: Array = stored.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8).cpu().numpy()
-    return memory.view(str(stored.dtype).removeprefix("torch.")).reshape(stored.shape)
