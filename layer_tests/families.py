@@ -46,7 +46,7 @@ class Picker(ABC):
         return tuple(left.pop(self.between(0, last)) for last in reversed(range(len(left))))
 
 
-class _Dealt(Picker):
+class Dealt(Picker):
     def __init__(self, seed: str) -> None:
         self._dealer = Dealer(seed)
         self._decks: dict[tuple[str, int], Iterator[int]] = {}
@@ -89,10 +89,13 @@ class Sketch(NamedTuple):
 _F = TypeVar("_F", bound=Callable[..., Sketch])
 
 
-def family(*descriptors: type[Descriptor], cases: int, suite: int = 1, **choices: Iterable[Any]) -> Callable[[_F], _F]:
+def family(
+    *descriptors: type[Descriptor], cases: int | Callable[[], int], suite: int = 1, **choices: Iterable[Any]
+) -> Callable[[_F], _F]:
     """Marks `sketch(pick, descriptor_class, data_type, **others)`, whose name goes into the ids.
 
     Each combination of `choices` is one kernel of a backend, and gets `cases` cases and a fuzz target.
+    If counting them takes time, `cases` is a function.
     `data_type` is every input type of the layer, unless it is given.
     `suite` is the version that brought the family. All the cases of one kernel must need the same features.
     """
@@ -106,8 +109,8 @@ def family(*descriptors: type[Descriptor], cases: int, suite: int = 1, **choices
         @cases_for(*descriptors)
         def dealt(descriptor_class: type[Descriptor]) -> Iterator[Case]:
             for kernel, chosen in kernels(descriptor_class):
-                pick = _Dealt(stem := f"{kernel}-{sketch.__name__}")
-                for number in range(cases):
+                pick = Dealt(stem := f"{kernel}-{sketch.__name__}")
+                for number in range(cases() if callable(cases) else cases):
                     made = sketch(pick, descriptor_class, **chosen)
                     words = [stem, dims(made.inputs[0].shape), *filter(None, made.words), number]
                     yield made.case(name := "-".join(map(str, words)), name, suite)
