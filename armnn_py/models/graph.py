@@ -23,7 +23,7 @@ class GraphBuilder:
 
     def __init__(self, sizes: Sequence[Shape] = (), file: Path | None = None) -> None:
         self._sizes, self.file = sizes, file
-        self._inputs: dict[str, Tensor] = {}
+        self.inputs: dict[str, Tensor] = {}
         self._nodes: dict[str, Node] = {}
 
     def add_inputs(self, declared: Mapping[str, tuple[DeclaredShape, TensorInfo]]) -> dict[str, Tensor]:
@@ -43,8 +43,8 @@ class GraphBuilder:
                 raise InvalidArgumentError(f"input {name!r} is {_spelt(shape)}: give its size")
             else:
                 size = tuple(extent or 1 for extent in shape)
-            self._inputs[name] = Tensor(_within_limit(replace(like, shape=size)))
-        return dict(self._inputs)
+            self.inputs[name] = Tensor(_within_limit(replace(like, shape=size)))
+        return dict(self.inputs)
 
     def add(self, name: str, descriptor: Descriptor, *inputs: Tensor, like: TensorInfo | None = None) -> Tensor:
         """A layer with one output, whose type and quantization are those of `like`, or else of the first input."""
@@ -92,7 +92,7 @@ class GraphBuilder:
     def finish(self, outputs: Mapping[str, Tensor]) -> Graph:
         if not outputs:
             raise InvalidArgumentError("the model has no output")
-        return Graph(self._inputs, dict(outputs), needed_nodes([*self._nodes.values()], outputs.values()), self.file)
+        return Graph(self.inputs, dict(outputs), needed_nodes([*self._nodes.values()], outputs.values()), self.file)
 
 
 def reference_outputs(node: Node, inputs: Sequence[Array], rules: IntegerRules = IntegerRules.Real) -> list[Array]:

@@ -107,11 +107,6 @@ def test_a_usual_resize_is_a_resize_layer(mode, scales, tmp_path):
     assert layer_types(one("Resize", IMAGE, None, f32(scales), mode=mode).load(tmp_path)) == ["Resize"]
 
 
-def test_one_message_lists_the_missing_operators(tmp_path):
-    with pytest.raises(ann.InvalidArgumentError, match=r"supported: 'Sinh', 'Tan', 'com\.example\.Relu'$"):
-        several("a = Tan(x) b = com.example.Relu(a) c = Relu(b) y = Sinh(c)", 6, x=ROWS).load(tmp_path)
-
-
 def test_a_given_size_reaches_the_shape_arithmetic_and_layers_keep_their_names(tmp_path):
     model = small_network()
     for each in model.proto.graph.input[0].type.tensor_type.shape.dim:

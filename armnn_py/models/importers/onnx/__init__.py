@@ -1,5 +1,6 @@
 """ONNX's format, through the optional `onnx` package."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ except ImportError as error:
 from armnn_py.core.graph import Graph
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.graph import DeclaredShape, GraphBuilder, unused_name
-from armnn_py.models.importers import by_distinct_names, require_operators
+from armnn_py.models.importers import by_distinct_names
+from armnn_py.models.importers.gaps import Gaps, Step
 from armnn_py.models.importers.lowering import translating
 from armnn_py.models.importers.onnx import along_axes, elementwise, moving, products, resize, windows
 from armnn_py.models.importers.onnx.operator import OWN_DOMAINS, Operator, kind_of, name_of
-from armnn_py.models.importers.onnx.reading import read_model
+from armnn_py.models.importers.onnx.reading import names_read, read_model
 from armnn_py.models.importers.onnx.rewriting import needed_nodes, with_gelus
+from armnn_py.models.importers.onnx.source import OnnxSource
 from armnn_py.models.importers.onnx.values import Values, layer_type_of, numpy_type
 
 TRANSLATIONS = {
@@ -32,29 +35,32 @@ OPSETS = range(7, min(29, onnx.defs.onnx_opset_version()) + 1)
 
 
 @np.errstate(all="ignore")
-def load(content: bytes, builder: GraphBuilder) -> Graph:
+def load(content: bytes, builder: GraphBuilder, gaps: Gaps) -> Graph:
     model = read_model(content, builder.file)
     opset = max((each.version for each in model.opset_import if each.domain in OWN_DOMAINS), default=0)
     graph = model.graph
     outputs = [each.name for each in graph.output]
     nodes = needed_nodes(with_gelus(graph), outputs)
-    require_operators(map(kind_of, nodes), TRANSLATIONS)
     if opset not in OPSETS:
         raise InvalidArgumentError(
             f"its opset is {opset}, but with onnx {onnx.__version__} only {OPSETS[0]} to {OPSETS[-1]} are supported"
         )
 
     values = Values(graph.initializer)
-    _add_inputs([each for each in graph.input if each.name not in values], values, builder)
-    for node in nodes:
-        with translating(node.op_type, name_of(node)):
-            operator = Operator.of(builder, node, opset, values)
-            made = TRANSLATIONS[node.op_type](operator)
-            operator.refuse_unread_attributes()
-            values.record(node, list(made) if isinstance(made, list | tuple) else [made])
-    return builder.finish(
-        {name: values.tensor(own) for name, own in by_distinct_names(outputs, lambda own: own).items()}
-    )
+    _add_inputs(inputs := [each for each in graph.input if each.name not in values], values, builder)
+
+    def translate(node: Any) -> None:
+        operator = Operator.of(builder, node, opset, values)
+        made = TRANSLATIONS[kind_of(node)](operator)
+        operator.refuse_unread_attributes()
+        values.record(node, list(made) if isinstance(made, list | tuple) else [made])
+
+    def step(node: Any) -> Step:
+        translation = partial(translate, node) if kind_of(node) in TRANSLATIONS else None
+        return Step(kind_of(node), name_of(node), sorted(names_read(node)), [*filter(None, node.output)], translation)
+
+    source = OnnxSource(model, nodes, values, inputs)
+    return gaps.translate(map(step, nodes), source, by_distinct_names(outputs, lambda own: own))
 
 
 def _add_inputs(inputs: list[Any], values: Values, builder: GraphBuilder) -> None:

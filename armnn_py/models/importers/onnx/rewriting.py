@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 
 from armnn_py.models.importers.onnx.operator import kind_of, name_of
+from armnn_py.models.importers.onnx.reading import names_read
 from armnn_py.models.importers.onnx.values import stored_array
 
 _FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16, onnx.TensorProto.BFLOAT16)
@@ -20,7 +21,7 @@ def needed_nodes(nodes: Sequence[Any], outputs: Iterable[str]) -> list[Any]:
     for node in reversed(nodes):
         if needed.intersection(filter(None, node.output)):
             kept.append(node)
-            needed.update(node.input)
+            needed.update(names_read(node))
     return kept[::-1]
 
 

@@ -45,6 +45,11 @@ class Tensors:
             self.computed[index] = constant(stored, self.info(index))
         return self.computed[index]
 
+    def is_constant(self, index: int) -> bool:
+        if index in self.computed:
+            return self.computed[index].data is not None
+        return not self._tables[index].IsVariable()
+
     def name(self, index: int) -> str:
         """The converter joins the names of all that it fused into one tensor."""
         return (self._tables[index].Name() or b"").decode(errors="replace").partition(";")[0] or f"tensor{index}"
