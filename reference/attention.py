@@ -129,6 +129,8 @@ class _Rows:
         # The likeliest key is often the result itself, so its true distance counts.
         top = self.p.argmax(-1, keepdims=True)
         error = np.take_along_axis(gained, top, -1) * np.abs(np.take_along_axis(self.v.value, top, -2) - value)
+        if self.v.error.any():
+            error += (gained + (1 - least) * self.p) @ self.v.error
         np.put_along_axis(gained, top, 0.0, -1)
         error += gained @ self.v.size + gained.sum(-1, keepdims=True) * np.abs(value)
         return np.where(least > 0.25, error / least, np.inf)

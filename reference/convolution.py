@@ -67,7 +67,7 @@ def convolution(
         # A kernel may skip padding or multiply it, and 0 times an infinite or NaN weight is NaN.
         nonfinite = ~np.isfinite(weights)
         if form := operand_format(conventions):
-            nonfinite |= np.abs(weights.astype(np.float32)) > form.largest
+            nonfinite |= np.abs(weights).astype(np.float32) > form.largest
         if not nonfinite.any():
             return expected.accepted
         met = _convolve(descriptor, windows, shape, np.ones(source.shape), nonfinite.astype(np.float64))

@@ -27,6 +27,10 @@ class Bound:
     """What one unit of an integer kernel's accumulator is worth, where such a kernel could exist."""
 
 
+class Unrounded(TensorInfo):
+    """A float output inside a graph. Its value and its range stay in float64, as they are before it is stored."""
+
+
 def decode(stored: Array, info: TensorInfo) -> Array:
     """The real numbers that a tensor stands for, in float64."""
     values = to_float64(stored)
@@ -48,6 +52,8 @@ def decoding_bound(info: TensorInfo) -> Bound:
 
 def encode(real: Array, info: TensorInfo, conventions: Conventions, bound: Callable[[], Bound]) -> Expectation:
     """Store a layer's real result in a float or quantized output."""
+    if isinstance(info, Unrounded):
+        return Expectation(real, lambda: _float_range(real, info, conventions, bound()), real)
     if not info.data_type.is_quantized:
         value = piecewise(lambda piece: to_float(piece, info.data_type), real)
         return Expectation(value, lambda: _float_range(real, info, conventions, bound()), real)
@@ -75,6 +81,8 @@ def _float_range(real: Array, info: TensorInfo, conventions: Conventions, bound:
         if conventions.flush_subnormals:
             low = np.where((low > 0) & (low < smallest), 0.0, low)
             high = np.where((high < 0) & (high > -smallest), 0.0, high)
+        if isinstance(info, Unrounded):
+            return np.asarray(low), np.asarray(high)
         low, high = to_float(low, info.data_type), to_float(high, info.data_type)
         if form.has_negative_zero:  # arithmetic may give a zero either sign
             bits_of(low)[bits_of(low) == 0] = form.sign_bit

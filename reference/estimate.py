@@ -46,7 +46,9 @@ class Estimate:
 
     @classmethod
     def of(cls, stored: Array, info: TensorInfo, conventions: Conventions) -> "Estimate":
-        """An input's real values."""
+        """An input's real values. Inside a graph it may be `uncertain`."""
+        if stored.dtype.kind == "c":
+            return cls._of_uncertain(stored, info, conventions)
         real = decode(stored, info)
 
         def carried() -> Error:
@@ -58,6 +60,16 @@ class Estimate:
             return 0.0
 
         return cls(real, conventions, carried, rounds=not info.data_type.is_float)
+
+    @classmethod
+    def _of_uncertain(cls, stored: Array, info: TensorInfo, conventions: Conventions) -> "Estimate":
+        centre, radius = cls.of(stored.real, info, conventions), stored.imag
+        if info.data_type.is_quantized:
+            radius = radius * info.scale_array
+        elif conventions.flush_subnormals:
+            smallest = info.data_type.format.smallest_normal
+            radius = radius + smallest * ((radius > 0) & (centre.size - radius < smallest))
+        return centre.derive(centre.value, lambda: centre._carried + radius, centre._rounds)
 
     def stored_in(self, info: TensorInfo, integer_step: Array | float | None = None) -> Expectation:
         """As a float or quantized output. See Bound for `integer_step`."""
@@ -288,6 +300,13 @@ class Estimate:
     def quantum(self) -> float:
         """The largest power of two of which every element is a multiple."""
         return min(common_power_of_two(self.size[box]) for box in pieces(self.size.shape))
+
+
+def uncertain(centre: Array, radius: Array) -> Array:
+    """An input that may be off by `radius`. As the imaginary part, that follows it through any slicing or reshaping."""
+    packed = np.empty(centre.shape, np.complex128)
+    packed.real, packed.imag = centre, radius
+    return packed
 
 
 def _error_of_dot(

@@ -119,7 +119,7 @@ class FastConvolution:
         """The weights are [*taps, I, O]. The result broadcasts against the output."""
         descriptor, windows, axes, form = self.descriptor, self.windows, self.axes, self.form
         is_fourier = self.conventions.convolution is ConvolutionAlgorithm.FFT
-        largest = np.nan_to_num(np.abs(source.astype(np.float32)), copy=False, nan=np.inf, posinf=np.inf)
+        largest = np.nan_to_num(np.abs(source).astype(np.float32), copy=False, nan=np.inf, posinf=np.inf)
         if is_fourier:
             largest = largest.max(tuple(window.axis for window in windows), keepdims=True)
         else:
@@ -127,7 +127,7 @@ class FastConvolution:
             largest = reduce_windows(largest, tiles, np.maximum, 0.0)
         largest = np.moveaxis(largest, channel_axis := descriptor.data_layout.channel_axis, -1).astype(np.float64)
         gains = reduce(np.multiply.outer, [axis.gains for axis in axes])
-        weight = np.tensordot(gains, np.abs(weights.astype(np.float32)), len(axes))
+        weight = np.tensordot(gains, np.abs(weights).astype(np.float32), len(axes))
 
         # An infinity makes its tile's error infinite or NaN, whatever it is multiplied by.
         growth, lost = prod(axis.growth for axis in axes), underflow_in(form, self.conventions)

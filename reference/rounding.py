@@ -64,13 +64,18 @@ def is_power_of_two(real: Array | float) -> Array:
     return np.asarray(np.frexp(real)[0] == 0.5)
 
 
+def lowest_digits(sizes: Array) -> Array:
+    """The largest power of two of which each of these finite, positive float64 is a multiple."""
+    bits = sizes.view(np.uint64)
+    digits = sizes - (bits & (bits - 1 | FLOAT64_EXPONENT)).view(np.float64)
+    np.copyto(digits, sizes, where=digits == 0)  # a power of two has only the digit that is not stored
+    return np.asarray(digits)
+
+
 def common_power_of_two(sizes: Array) -> float:
     """The largest of which all these finite, non-negative float64 are multiples."""
     sizes = np.atleast_1d(sizes)
-    bits = sizes.view(np.uint64)
-    lowest_digit = sizes - (bits & (bits - 1 | FLOAT64_EXPONENT)).view(np.float64)
-    np.copyto(lowest_digit, sizes, where=lowest_digit == 0)  # a power of two has only the digit that is not stored
-    return float(lowest_digit.min(initial=2.0**500, where=sizes > 0))
+    return float(lowest_digits(sizes).min(initial=2.0**500, where=sizes > 0))
 
 
 def finite_or_zero(real: Array) -> Array:

@@ -1,41 +1,86 @@
-"""A graph: the value of its layers in turn, and the range that is carried through them."""
+"""A graph: the value of its layers in turn, and the range that is carried through them.
 
-from collections.abc import Sequence
+docs/reference/graph-ranges.md derives the range.
+"""
 
-import numpy as np
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
 
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
+from armnn_py.core.graph import Graph, Node, Tensor, needed_nodes
 from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.reference import evaluate, reference_for
 from armnn_py.reference.expectation import AcceptedRange, Expectation
+from armnn_py.reference.float_mode import ieee_arithmetic
+from armnn_py.reference.graph.layer import Layer
+from armnn_py.reference.graph.rules import carry
+from armnn_py.reference.graph.span import Span
+from armnn_py.reference.graph.width import is_too_wide
+
+__all__ = ["is_too_wide", "whole_graph"]
+
+_T = TypeVar("_T")
 
 
 @reference_for(GraphDescriptor)
 def whole_graph(
     descriptor: GraphDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    """An output is specified only if no layer before its own can round."""
-    values, results = list(inputs), list(map(_given, inputs))
-    for step, node in zip(descriptor.steps, descriptor.graph(info).nodes, strict=True):
-        arrays = [values[number] for number in step.inputs]
-        step.descriptor.validate_values(arrays, node.info)
-        sources = [results[number] for number in step.inputs]
-        found = evaluate(step.descriptor, arrays, node.info, conventions)
-        values += [each.value for each in found]
-        results += [_after(sources, each) for each in found]
-    return [results[number] for _, number in descriptor.outputs]
+    walks = _Walks(descriptor.graph(info, inputs), inputs, conventions)
+    return [_Output(walks, index) for index in range(len(descriptor.outputs))]
 
 
-def _given(array: Array) -> Expectation:
-    return Expectation(array, lambda: AcceptedRange(array, array))
+class _Walks:
+    """One for the values and one for the ranges. Neither needs the other."""
+
+    def __init__(self, graph: Graph, inputs: Sequence[Array], conventions: Conventions) -> None:
+        self.graph = replace(graph, nodes=needed_nodes(graph.nodes, graph.outputs.values()))
+        self.conventions = conventions
+        used = [*(each for node in self.graph.nodes for each in node.inputs), *graph.outputs.values()]
+        self.given = dict(zip(graph.inputs.values(), inputs, strict=False))
+        self.given |= {each: each.data for each in used if each.data is not None}
+
+    @cached_property
+    def values(self) -> list[Array]:
+        return self._walk(dict(self.given), lambda node, arrays: [each.value for each in self._alone(node, arrays)])
+
+    @cached_property
+    def ranges(self) -> list[AcceptedRange]:
+        outputs, own = set(self.graph.outputs.values()), {}
+
+        def step(node: Node, spans: list[Span]) -> Sequence[Span]:
+            if outputs.intersection(node.outputs) and all(each in self.given for each in node.inputs):
+                found = self._alone(node, [self.given[each] for each in node.inputs])
+                if not found[0].nearest_answer:  # there is nothing to rewrite, so the layer's own range holds
+                    own.update({tensor: each.accepted for tensor, each in zip(node.outputs, found, strict=True)})
+            return carry(Layer.of(node, self.conventions), spans)
+
+        spans = self._walk({each: Span.given(each.info, array) for each, array in self.given.items()}, step)
+        return [own.get(each) or span.accepted() for each, span in zip(self.graph.outputs.values(), spans, strict=True)]
+
+    def _alone(self, node: Node, arrays: list[Array]) -> Sequence[Expectation]:
+        node.descriptor.validate_values(arrays, node.info)
+        return evaluate(node.descriptor, arrays, node.info, self.conventions)
+
+    def _walk(self, known: dict[Tensor, _T], step: Callable[[Node, list[_T]], Sequence[_T]]) -> list[_T]:
+        last_uses = self.graph.last_uses()
+        with ieee_arithmetic():
+            for node in self.graph.nodes:
+                known.update(zip(node.outputs, step(node, [known[each] for each in node.inputs]), strict=True))
+                for tensor in last_uses[node]:
+                    del known[tensor]
+        return [known[each] for each in self.graph.outputs.values()]
 
 
-def _after(sources: Sequence[Expectation], result: Expectation) -> Expectation:
-    def find_range() -> AcceptedRange:
-        ranges = (each.accepted for each in sources)
-        is_exact = all((each.low == each.high).all() and not each.unspecified.any() for each in ranges)
-        return result.accepted if is_exact else AcceptedRange(result.value, result.value, unspecified=np.True_)
+class _Output(Expectation):
+    def __init__(self, walks: _Walks, index: int) -> None:
+        self._walks, self._index, self.real = walks, index, None
+        self._find_range = lambda: walks.ranges[index]
 
-    return Expectation(result.value, find_range)
+    @cached_property
+    def value(self) -> Array:  # type: ignore[override]
+        return self._walks.values[self._index]
