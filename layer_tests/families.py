@@ -59,7 +59,7 @@ class Dealt(Picker):
         return self._dealer.between(low, high)
 
 
-class _Drawn(Picker):
+class Drawn(Picker):
     """Hypothesis draws only a seed: it would favour the first option of every choice, and we shrink by ourselves."""
 
     def __init__(self, seed: str) -> None:
@@ -116,7 +116,7 @@ def family(
                     yield made.case(name := "-".join(map(str, words)), name, suite)
 
         def drawn(name: str, descriptor_class: type[Descriptor], chosen: dict[str, Any], seed: str) -> Case:
-            return sketch(_Drawn(name + seed), descriptor_class, **chosen).case(name, name + seed, suite)
+            return sketch(Drawn(name + seed), descriptor_class, **chosen).case(name, name + seed, suite)
 
         @fuzz_targets_for(*descriptors)
         def targets(descriptor_class: type[Descriptor]) -> Iterator[FuzzTarget]:

@@ -8,8 +8,10 @@ import hypothesis
 
 from armnn_py.backends.registry import Backend
 from armnn_py.core.conventions import Conventions
-from armnn_py.core.errors import UnsupportedLayerError
+from armnn_py.core.errors import ArmnnError, UnsupportedLayerError
 from armnn_py.core.factory import WorkloadFactory
+from armnn_py.core.layer_type import LayerType
+from armnn_py.executing.isolation import call_on
 from armnn_py.judging.case import Case
 from armnn_py.judging.comparison import Tolerance
 from armnn_py.judging.description import describe_case
@@ -125,3 +127,18 @@ class Fuzzer:
         else:
             record.saved_as = str(path)
             record.command = self.run.command("replay", str(path), *self.run.options(self.backend))
+            if self.target.layer_type is LayerType.Graph:
+                record.add_lines([self._save_model(path, case)])
+
+    def _save_model(self, beside: Path, case: Case) -> str:
+        """In the format that the backend's runtime reads, or else as ONNX. Gives a line that says so."""
+        from armnn_py.backends.adapters.model_files import model_format
+        from armnn_py.layer_tests.model_reproducers import save_as_model
+
+        try:
+            factory = self.run.factory(self.backend)
+            path = beside.with_suffix(call_on(factory, model_format) or ".onnx")
+            save_as_model(path, case, factory.conventions)
+        except (ArmnnError, OSError) as error:
+            return f"  not saved as a model: {error}"
+        return f"  as a model, with its inputs and expected outputs beside it: {path}"

@@ -36,6 +36,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> f
 @click.command()
 @options.backend
 @options.layers
+@click.option("--graphs", is_flag=True, help="Draw graphs of several layers. A failure is also saved as a model.")
 @options.cases
 @options.suite
 @options.max_bytes
@@ -55,6 +56,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> f
 def fuzz(
     backend: str,
     layers: tuple[str, ...],
+    graphs: bool,
     patterns: tuple[str, ...],
     seconds: float,
     suite: int | None,
@@ -70,7 +72,8 @@ def fuzz(
     from armnn_py.running.run import Run
 
     run, wanted = Run([backend], max_bytes=max_bytes or DEFAULT_MAX_BYTES, **settings), id_matcher(patterns).match
-    targets = [each for layer in chosen_layers(layers) for each in fuzz_targets(layer, suite) if wanted(each.name)]
+    chosen = chosen_layers([*layers, *["Graph"] * graphs])
+    targets = [each for layer in chosen for each in fuzz_targets(layer, suite) if wanted(each.name)]
     try:
         require_matches(patterns, [target.name for target in targets], "fuzz target")
     except InvalidArgumentError as error:

@@ -22,7 +22,7 @@ class Variant(NamedTuple):
     form: tuple[str, ...]
     miss: str = ""
     is_fixed: bool = True
-    """Whether it is one of the fixed cases. Random graphs take the others too."""
+    """Whether it is one of the fixed cases. Fuzzing takes the others too."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def pattern(types: Sequence[DataType] = FLOATS[:1], every: int = 2, **forms: Ite
 
         @family(GraphDescriptor, cases=lambda: len(made.fixed_misses), suite=2, pattern=[name], data_type=types[:1])
         def miss(pick: Picker, _: object, pattern: str, data_type: DataType) -> Sketch:
-            return _sketch(pick, made.fixed_misses, data_type)
+            return _sketch(pick, made.fixed_misses if isinstance(pick, Dealt) else made.misses, data_type)
 
         return write
 
