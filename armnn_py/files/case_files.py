@@ -112,8 +112,8 @@ def _values(path: Path, array: Array) -> dict[str, Any]:
 
 
 def files_of(path: Path) -> list[Path]:
-    """A file that `save_cases` wrote, after its tensors' files."""
-    return [*path.parent.glob(f"{escape(path.stem)}.*.npy"), path]
+    """A file that `save_cases` wrote, after its tensors' files and any model that was saved beside it."""
+    return [*(each for each in path.parent.glob(f"{escape(path.stem)}.*") if each != path), path]
 
 
 def save_failure(folder: Path, backend_id: str, case: Case) -> Path:
