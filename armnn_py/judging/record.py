@@ -15,6 +15,7 @@ from armnn_py.judging.diagnosis.habits import is_exact, ruled_out_by
 from armnn_py.judging.picture import Picture, picture_of
 from armnn_py.judging.result import LayerTestResult
 from armnn_py.judging.traits import kinds_of_data, profile_of
+from armnn_py.reference.width import is_too_wide
 
 CONTRACT = "(contract)"
 """In place of a layer, for the checks of a factory's behaviour that judge no layer's arithmetic."""
@@ -87,6 +88,8 @@ class Record:
     """If it passed: whether most elements had only one right value."""
     lacks_rule: str = ""
     """Why it was held to the real-valued bound, although the backend declares integer rules."""
+    is_too_wide: bool = False
+    """If it is a graph that passed: whether the range of some output had grown too wide to judge it."""
 
     @property
     def failed(self) -> bool:
@@ -142,6 +145,9 @@ class Record:
             self.outcome = str(Outcome.passed)
             self.unspecified = sum(each.unspecified_count for each in result.comparisons)
             self.zeros_would_pass = result.zeros_would_pass
+            if self.layer == "Graph":
+                outputs = zip(result.comparisons, result.case.info.output_infos, strict=False)
+                self.is_too_wide = any(is_too_wide(each.expected.accepted, info) for each, info in outputs)
             for comparison in result.comparisons[:1]:
                 self.rules_out, self.is_exact = ruled_out_by(result.case, comparison), is_exact(comparison)
         elif not diagnoses:

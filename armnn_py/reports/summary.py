@@ -191,6 +191,8 @@ class Summary(Verdict):
             lines.append(f"Known failures excuse {counted(len(absent), 'missing result')}, such as {absent[0]}.")
         if weak := sorted({record.case for record in self.records if record.zeros_would_pass}):
             lines.append(f"An all-zero output would pass {counted(len(weak), 'case')}, such as {weak[0]}.")
+        if wide := sorted({record.case for record in self.records if record.is_too_wide}):
+            lines.append(f"The accepted range is too wide to judge {counted(len(wide), 'graph')}, such as {wide[0]}.")
         return lines
 
 
