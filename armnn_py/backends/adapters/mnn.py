@@ -24,7 +24,7 @@ from armnn_py.core.errors import BackendError, BackendUnavailableError, Unsuppor
 from armnn_py.core.graph import Graph
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
-from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.layers.binary import REMAINDERS, BinaryOperation, ElementwiseBinaryDescriptor
 from armnn_py.layers.cast import CastDescriptor, saturates
 from armnn_py.layers.convolution import Convolution2dDescriptor, ConvolutionDescriptor, DepthwiseConvolution2dDescriptor
 from armnn_py.layers.pooling import Pooling2dDescriptor, Pooling3dDescriptor, PoolingAlgorithm, PoolingDescriptor
@@ -67,6 +67,7 @@ class MNN(GraphAdapter):
     device = f"MNN {mnn.version()}, CPU"
     translations = TRANSLATIONS
     model_formats = (".onnx", ".mnn", ".tflite")
+    features = ("GroupedConvolution", "OnnxElementwise", "OnnxReductions")
     conventions = (
         # The offset is added before rounding, so ties do not go away from real 0.
         Conventions(quantize_ties=QuantizeTies.Either)
@@ -97,10 +98,17 @@ class MNN(GraphAdapter):
         for tensor in (*graph.inputs.values(), *graph.outputs.values(), *(y for x in graph.nodes for y in x.outputs)):
             if tensor.info.data_type not in (*_TYPES, *_AS_SIGNED32):
                 raise UnsupportedLayerError(f"MNN has no {tensor.info.data_type} tensors")
+        for node in graph.nodes:  # see `_linear`
+            ports = (each.info for each in (*node.inputs, *node.outputs) if each.data is None)
+            is_cast = node.descriptor.layer_type is LayerType.Cast
+            if not is_cast and any(each.data_type.is_quantized and len(each.shape) < 2 for each in ports):
+                raise UnsupportedLayerError("a quantized tensor needs a channel axis")
         model = self.model_of(graph)
         interpreter, session = _start(_convert, model.source)
         # The converter drops an input that nothing reads.
-        slots = {name: slot for name, slot in interpreter.getSessionInputAll(session).items() if name in model.inputs}
+        slots = interpreter.getSessionInputAll(session)
+        if strange := [name for name in slots if name not in model.inputs]:
+            raise UnsupportedLayerError(f"the converted model has an input {strange[0]!r}, which the graph lacks")
         if resized := [name for name, slot in slots.items() if slot.getShape() != model.inputs[name].shape]:
             for name in resized:
                 interpreter.resizeTensor(slots[name], model.inputs[name].shape)
@@ -321,6 +329,8 @@ def unary(descriptor: ElementwiseUnaryDescriptor, source: TensorInfo, target: Te
 @TRANSLATIONS.of(ElementwiseBinaryDescriptor)
 def binary(descriptor: ElementwiseBinaryDescriptor, first: TensorInfo, second: TensorInfo, target: TensorInfo) -> Node:
     require_float32(target)
+    if descriptor.operation in REMAINDERS:
+        raise UnsupportedLayerError("the adapter translates no remainder")
     if descriptor.operation in (BinaryOperation.SqDiff, BinaryOperation.FloorDiv):
         raise UnsupportedLayerError(f"ONNX has no operator for {descriptor.operation}")
     return Node(descriptor.operation[:3])  # Maximum is Max, and Power is Pow

@@ -1,19 +1,23 @@
-"""OpenVINO's CPU device. Each layer becomes a tiny graph; a new layer is one more function from nodes to a node."""
+"""OpenVINO's CPU device. It reads a graph as ONNX. A layer alone is a function from its nodes to a node."""
 
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from armnn_py.backends.adapters.adapter import Adapter, Translations
+from armnn_py.backends.adapters.adapter import Translations
 from armnn_py.backends.adapters.forms import sampling_modes
 from armnn_py.backends.adapters.refusals import refuse_requantizing, require_fitting_global_window, require_float32
+from armnn_py.backends.adapters.whole_graphs import Compiled, GraphAdapter
 from armnn_py.core.conventions import Conventions, QuantizeTies
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.graph import Graph
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import TensorInfo, WorkloadInfo
 from armnn_py.layers.cast import CASTS, saturates
@@ -42,29 +46,71 @@ except ImportError as error:
 Node = Any
 TRANSLATIONS = Translations()
 """Each takes the descriptor, the infos and then the inputs."""
-_POOLING = (LayerType.Pooling2d, LayerType.Pooling3d)
 # Left alone, a CPU with native BFloat16 would run Float32 layers in that.
 _SETTINGS = {"INFERENCE_PRECISION_HINT": "f32"}
+# And it would quantize the other factor of a product with compressed weights, and the keys and values of attention.
+_GRAPH_SETTINGS = _SETTINGS | {"DYNAMIC_QUANTIZATION_GROUP_SIZE": "0", "KV_CACHE_PRECISION": "f32"}
 
 
-class OpenVINO(Adapter):
+class OpenVINO(GraphAdapter):
     device = f"OpenVINO {ov.__version__.partition('-')[0]}, CPU"
     translations = TRANSLATIONS
-    conventions = (
-        Conventions()
-        .where(layers=[LayerType.Cast], cast_saturates=False)
-        # Ties go to the even *stored* value, which an odd offset makes the odd number of steps.
-        .where(layers=[LayerType.Quantize, *_POOLING], quantize_ties=QuantizeTies.Either)
-    )
+    model_formats = (".onnx", ".tflite")
+    features = ("GroupedConvolution", "OnnxElementwise", "OnnxReductions")
+    # Ties go to the even *stored* value, which an odd offset makes the odd number of steps.
+    conventions = Conventions(quantize_ties=QuantizeTies.Either).where(layers=[LayerType.Cast], cast_saturates=False)
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         request = _compile(descriptor, info).create_infer_request()
-        # Only bytes are copied, since OpenVINO shows BFloat16 to NumPy as Float16.
         for tensor, array in zip(request.input_tensors, inputs, strict=True):
-            tensor.data.view(array.dtype)[...] = array
+            _write(tensor, array)
         request.infer()
-        pairs = zip(request.output_tensors, info.output_infos, strict=True)
-        return [tensor.data.view(wanted.data_type.dtype).copy() for tensor, wanted in pairs]
+        return [_read(*pair) for pair in zip(request.output_tensors, info.output_infos, strict=True)]
+
+    def compile_whole(self, graph: Graph) -> Compiled:
+        model = self.model_of(graph)
+        network = _read_model(model.source)
+        sources, targets = _places(network.inputs, model.inputs), _places(network.outputs, model.outputs)
+        shapes = {sources[name]: ov.PartialShape(list(model.inputs[name].shape)) for name in sources}
+        if any(network.input(index).partial_shape != shape for index, shape in shapes.items()):
+            network.reshape(shapes)
+        request = _core().compile_model(network, "CPU", _GRAPH_SETTINGS).create_infer_request()
+
+        def run(inputs: Sequence[Array]) -> list[Array]:
+            for name, array in zip(model.inputs, inputs, strict=True):
+                if name in sources:
+                    _write(request.get_input_tensor(sources[name]), array)
+            request.infer()
+            outputs = [_read(request.get_output_tensor(targets[name]), info) for name, info in model.outputs.items()]
+            return model.in_shape(outputs)
+
+        return run
+
+
+def _read_model(source: Path | bytes) -> Any:
+    try:
+        return _core().read_model(source)
+    except (RuntimeError, ov.frontend.OpConversionFailure) as error:
+        if lacked := re.search(r"No conversion rule found for operations: (.*)", str(error)):
+            raise UnsupportedLayerError(f"the reader lacks {lacked[1]}") from None
+        raise
+
+
+def _places(ports: Sequence[Any], names: Collection[str]) -> dict[str, int]:
+    """They keep the model's order, though not always its names. But an input that nothing reads may be dropped."""
+    if len(ports) == len(names):
+        return {name: index for index, name in enumerate(names)}
+    return {name: index for index, port in enumerate(ports) for name in port.names if name in names}
+
+
+# Only bytes are copied, since OpenVINO shows BFloat16 to NumPy as Float16.
+def _write(tensor: Any, array: Array) -> None:
+    tensor.data.view(array.dtype)[...] = array
+
+
+def _read(tensor: Any, wanted: TensorInfo) -> Array:
+    array: Array = tensor.data.view(wanted.data_type.dtype).copy()
+    return array
 
 
 @cache

@@ -26,7 +26,7 @@ def gather_nd(descriptor: Descriptor, source: Tensor, indices: Tensor, target: T
 
 
 def _refuse_negative(indices: Tensor) -> None:
-    if indices.for_operator().min() < 0:
+    if indices.data is not None and indices.data.min() < 0:
         raise UnsupportedLayerError("indices cannot count from the end")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from ai_edge_litert.schema_py_generated import ActivationFunctionType, LSTMKernelType
+from tflite import ActivationFunctionType, LSTMKernelType
 
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator

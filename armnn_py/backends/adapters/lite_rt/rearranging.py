@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from ai_edge_litert.schema_py_generated import MirrorPadMode
+from tflite import MirrorPadMode
 
 from armnn_py.backends.adapters.lite_rt import TRANSLATIONS
 from armnn_py.backends.adapters.lite_rt.model import Operator

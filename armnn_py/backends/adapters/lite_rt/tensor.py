@@ -24,6 +24,8 @@ class Tensor:
     """The model holds the data."""
     is_variable: bool = False
     """The operator both reads and writes it."""
+    origin: object = None
+    """In a graph, the tensor of which this is a view."""
 
     @classmethod
     def of(cls, info: TensorInfo, data: Array | None = None) -> Self:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ai_edge_litert.schema_py_generated import Padding
+from tflite import Padding
 
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.layers.window import Window

@@ -51,7 +51,12 @@ class OnnxRuntime(GraphAdapter):
         # An average goes to the even *stored* value, which an odd offset makes the odd number of steps.
         .where(layers=[LayerType.Pooling2d, LayerType.Pooling3d], quantize_ties=QuantizeTies.Either)
         .where(
-            layers=[LayerType.Activation, LayerType.Lstm, LayerType.UnidirectionalSequenceLstm],
+            layers=[
+                LayerType.Activation,
+                LayerType.GatedActivation,
+                LayerType.Lstm,
+                LayerType.UnidirectionalSequenceLstm,
+            ],
             data_types=[DataType.Float32],
             approximate_activations=True,
         )

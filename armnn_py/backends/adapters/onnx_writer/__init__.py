@@ -16,9 +16,8 @@ from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.clamp import clamp_of
 from armnn_py.layers.weighted import WeightedDescriptor
 
-_NAMES_ON_STORED_VALUES = """BatchToSpaceNd BroadcastTo Cast ChannelShuffle Constant Debug DepthToSpace Dequantize Fill
-Gather GatherNd MemCopy Pad Permute Quantize Reshape ReverseV2 Shape Slice SpaceToBatchNd SpaceToDepth Splitter Stack
-StridedSlice Tile Transpose"""
+_NAMES_ON_STORED_VALUES = """BroadcastTo Cast Constant Debug DepthToSpace Dequantize Fill Gather GatherNd MemCopy Pad
+Permute Quantize Reshape ReverseV2 Shape Slice SpaceToDepth Splitter Stack StridedSlice Tile Transpose"""
 _ON_STORED_VALUES = set(map(LayerType, _NAMES_ON_STORED_VALUES.split()))
 """The other layers, if quantized, lie between DequantizeLinear and QuantizeLinear."""
 
