@@ -21,6 +21,7 @@ from armnn_py.layers.convolution import (
 )
 from armnn_py.layers.window import Window
 from armnn_py.reference import reference_for
+from armnn_py.reference.estimate import largest_sizes
 from armnn_py.reference.expectation import AcceptedRange, Expectation
 from armnn_py.reference.fast_convolution import FastConvolution
 from armnn_py.reference.pieces import BLOCK, Index, blocks, pieces
@@ -67,7 +68,7 @@ def convolution(
         # A kernel may skip padding or multiply it, and 0 times an infinite or NaN weight is NaN.
         nonfinite = ~np.isfinite(weights)
         if form := operand_format(conventions):
-            nonfinite |= np.abs(weights).astype(np.float32) > form.largest
+            nonfinite |= largest_sizes(weights) > form.largest
         if not nonfinite.any():
             return expected.accepted
         met = _convolve(descriptor, windows, shape, np.ones(source.shape), nonfinite.astype(np.float64))

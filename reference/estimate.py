@@ -309,6 +309,13 @@ def uncertain(centre: Array, radius: Array) -> Array:
     return packed
 
 
+def largest_sizes(stored: Array) -> Array:
+    """The magnitudes of a float input in float32, or the most that they may be if it is `uncertain`."""
+    if stored.dtype.kind == "c":
+        stored = np.abs(stored.real) + stored.imag
+    return np.asarray(np.abs(stored.astype(np.float32)))
+
+
 def _error_of_dot(
     x: Estimate, w: Estimate, product: Callable[[Array, Array], Array], terms: int, bias: Estimate | None
 ) -> Array:

@@ -21,6 +21,7 @@ from armnn_py.layers.convolution import (
     TransposeConvolution2dDescriptor,
 )
 from armnn_py.layers.window import Window
+from armnn_py.reference.estimate import largest_sizes
 from armnn_py.reference.precision import narrowest, operand_format, step_format, underflow_in
 from armnn_py.reference.rounding import FLOAT32
 from armnn_py.reference.windows import reduce_windows
@@ -119,7 +120,7 @@ class FastConvolution:
         """The weights are [*taps, I, O]. The result broadcasts against the output."""
         descriptor, windows, axes, form = self.descriptor, self.windows, self.axes, self.form
         is_fourier = self.conventions.convolution is ConvolutionAlgorithm.FFT
-        largest = np.nan_to_num(np.abs(source).astype(np.float32), copy=False, nan=np.inf, posinf=np.inf)
+        largest = np.nan_to_num(largest_sizes(source), copy=False, nan=np.inf, posinf=np.inf)
         if is_fourier:
             largest = largest.max(tuple(window.axis for window in windows), keepdims=True)
         else:
@@ -127,7 +128,7 @@ class FastConvolution:
             largest = reduce_windows(largest, tiles, np.maximum, 0.0)
         largest = np.moveaxis(largest, channel_axis := descriptor.data_layout.channel_axis, -1).astype(np.float64)
         gains = reduce(np.multiply.outer, [axis.gains for axis in axes])
-        weight = np.tensordot(gains, np.abs(weights).astype(np.float32), len(axes))
+        weight = np.tensordot(gains, largest_sizes(weights), len(axes))
 
         # An infinity makes its tile's error infinite or NaN, whatever it is multiplied by.
         growth, lost = prod(axis.growth for axis in axes), underflow_in(form, self.conventions)

@@ -9,7 +9,6 @@ from armnn_py.core.conventions import IntegerRules, QuantizeTies
 from armnn_py.reference.estimate import uncertain
 from armnn_py.reference.graph.layer import Layer
 from armnn_py.reference.graph.span import Span
-from armnn_py.reference.integer import needs_rule
 from armnn_py.reference.rounding import to_float64, to_integer
 
 # So far below a row's maximum, an exponential is 0 even in float64.
@@ -20,8 +19,7 @@ def by_formula(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
     if not all(each.is_certain or each.is_float or each.info.data_type.is_quantized for each in inputs):
         return layer.anything()
     layer.descriptor.validate_values([each.low for each in inputs], layer.info)
-    has_rules = layer.conventions.integer_rules is not IntegerRules.Real and needs_rule(layer.descriptor, layer.info)
-    if has_rules and not all(each.is_certain for each in inputs):
+    if layer.has_integer_rules and not all(each.is_certain for each in inputs):
         if any(each.is_float for each in inputs):  # no definition has a rule for a hybrid layer
             return by_formula(_in_real_numbers(layer), inputs)
         if not (sample := layer.expect([each.low for each in inputs]))[0].lacks_rule:
@@ -36,8 +34,7 @@ def softmax(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
     if x.is_float and not x.is_certain and descriptor.beta > 0:
         is_masked = (x.high - x.low.max(descriptor.axis, keepdims=True)) * descriptor.beta < -_VANISHES
         x = Span(x.info, *(np.where(is_masked, -np.inf, end) for end in x.ends))
-    (found,) = by_formula(layer, [x])
-    return [replace(found, low=np.where(found.unknown, found.low, np.maximum(found.low, 0.0))) if x.is_float else found]
+    return by_formula(layer, [x])
 
 
 def attention(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
