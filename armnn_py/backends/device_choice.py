@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from armnn_py.core.errors import BackendUnavailableError
 
+OPTIMISE_VARIABLE = "ARMNN_PY_OPTIMISE"
+"""0 keeps the adapters' runtimes from optimising a graph."""
+
 
 class Candidate(NamedTuple):
     description: str

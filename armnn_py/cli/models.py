@@ -15,7 +15,7 @@ import click
 
 from armnn_py.cli import options, positionals
 from armnn_py.cli.positionals import Count, positional
-from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, UnsupportedLayerError
 from armnn_py.system.files import write_text
 from armnn_py.system.supervision import watched
 
@@ -125,10 +125,13 @@ def _warmed_up(
     timeout: float | None,
     rules: "IntegerRules | None",
     dumps: bool = False,
+    prebuilt: bool = False,
 ) -> "Executor":
     from armnn_py.backends.adapters.adapter import Adapter
+    from armnn_py.backends.adapters.whole_graphs import GraphAdapter
     from armnn_py.models.executor import Executor
     from armnn_py.models.forward import hold_to
+    from armnn_py.models.prebuilt import PrebuiltExecutor
 
     with watched(f"while {backend.id} prepared the model", timeout):
         with _starting(backend.name):
@@ -137,8 +140,12 @@ def _warmed_up(
         hold_to(factory, rules)
         if not dumps:  # any two backends' dumps must hold the same tensors
             graph = _in_later_forms(graph, factory)
-        executor = Executor(graph, factory, cpu_fallback, runs + 1, timeout, rules)
-    if isinstance(factory, Adapter):
+        settings = cpu_fallback, runs + 1, timeout, rules
+        if prebuilt and isinstance(factory, GraphAdapter):
+            executor: Executor = PrebuiltExecutor(graph, factory, *settings)
+        else:
+            executor = Executor(graph, factory, *settings)
+    if isinstance(factory, Adapter) and not isinstance(executor, PrebuiltExecutor):
         click.echo("The times are not the runtime's own: our adapter builds each layer anew whenever it runs.")
     executor.run(inputs, partial(_say_if_without_rule, executor, rules) if rules else None)
     for node, reason in executor.on_cpu.items():
@@ -216,6 +223,24 @@ def run(
         click.echo(f"Avg= {sum(times) / loops:.3f} ms, min= {min(times):.3f} ms, max= {max(times):.3f} ms")
 
 
+def _say_building(executor: "Executor", inputs: Sequence["Array"], runs: int) -> dict[str, object]:
+    """What it costs an adapter's runtime to build the model, and to run it whole. Returns the same for JSON."""
+    from armnn_py.backends.adapters.adapter import Adapter
+    from armnn_py.models.prebuilt import PrebuiltExecutor
+
+    if not isinstance(executor, PrebuiltExecutor):
+        return {"includes_building": True} if isinstance(executor.factory, Adapter) else {}
+    figures: dict[str, object] = {"building_milliseconds": executor.building_milliseconds}
+    click.echo(f"building the layers, which the times above leave out : {executor.building_milliseconds:.3f} ms")
+    try:
+        whole = executor.time_whole(inputs, runs)
+    except UnsupportedLayerError as error:
+        click.echo(f"the whole model is not timed: {error}")
+        return figures
+    click.echo(f"whole model : {whole.milliseconds:.3f} ms a run, after {whole.building_milliseconds:.3f} ms to build")
+    return figures | {"whole": whole._asdict()}
+
+
 @click.command("time-profile", cls=positionals.Command)
 @_model
 @positional("runs", Count(min=1), "How many timed runs follow the warm-up.", 100)
@@ -241,7 +266,6 @@ def time_profile(
     backend, graph, inputs = _prepare(**settings)
     from tqdm import trange
 
-    from armnn_py.backends.adapters.adapter import Adapter
     from armnn_py.judging.description import table
     from armnn_py.models.profile import Cost, Profile, total
     from armnn_py.reports.writing import check_writable
@@ -254,7 +278,7 @@ def time_profile(
         raise click.UsageError(f"{trace}: cannot hold both --json and --trace")
     for path in filter(os.path.isfile, filter(None, (json_file, trace))):
         path.unlink()  # or it would pass for this run's, if that fails
-    executor = _warmed_up(backend, graph, inputs, cpu_fallback, runs, timeout, integer_rules)
+    executor = _warmed_up(backend, graph, inputs, cpu_fallback, runs, timeout, integer_rules, prebuilt=True)
     profile = Profile(executor, inputs, trange(runs, unit=" runs", leave=False, disable=None))
     whole = total("", profile.by_layer())
 
@@ -267,12 +291,13 @@ def time_profile(
     click.echo("\n".join(["", *table(layers, ("Slowest layers", "Avg(ms)", "%", "mflops", "Name"))]))
     click.echo("\n".join(["", *table(types, ("Node Type", "Avg(ms)", "%", "Called times", "mflops"))]))
     click.echo(f"total time : {whole.milliseconds:.3f} ms, total mflops : {whole.mflops:.3f}")
+    building = _say_building(executor, inputs, runs)
     if json_file:
         about = {
             "model": str(settings["model"]),
             "backend": executor.factory.backend_id,
             "device": executor.factory.device,
-            **({"includes_building": True} if isinstance(executor.factory, Adapter) else {}),
+            **building,
         }
         write_text(json_file, json.dumps(profile.as_json(**about), indent=1))
     if trace:

@@ -1,5 +1,6 @@
 """One run's backends and settings. Both pytest and the commands check cases through it."""
 
+import os
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -8,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from armnn_py.backends.device_choice import OPTIMISE_VARIABLE
 from armnn_py.backends.registry import Backend, choose_backends
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, UnsupportedLayerError
 from armnn_py.core.factory import WorkloadFactory
@@ -193,8 +195,9 @@ class Run:
         return [f"{name}={shlex.quote(value)}" for name, value in self.device_choice.items()]
 
     def command(self, *words: str) -> str:
-        """A command line that picks this process's device."""
-        return " ".join([*self._assignments, command_line(*words)])
+        """A command line that picks this process's device, and leaves optimisations as they are here."""
+        unoptimised = [f"{OPTIMISE_VARIABLE}=0"] * (os.environ.get(OPTIMISE_VARIABLE) == "0")
+        return " ".join([*self._assignments, *unoptimised, command_line(*words)])
 
     def options(self, backend: Backend) -> list[str]:
         """The arguments that give another command this backend and these settings."""

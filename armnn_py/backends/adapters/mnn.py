@@ -117,6 +117,10 @@ class MNN(GraphAdapter):
         if lost := [name for name in model.outputs if name not in results]:
             raise BackendError(f"the converted model has no output {lost[0]!r}")
 
+        for name, info in (*model.inputs.items(), *model.outputs.items()):
+            if (port := (results | slots).get(name)) is not None:
+                _require_type(port, info.data_type)
+
         def run(inputs: Sequence[Array]) -> list[Array]:
             for (name, info), array in zip(model.inputs.items(), inputs, strict=True):
                 if name in slots:
@@ -125,6 +129,15 @@ class MNN(GraphAdapter):
             return model.in_shape([_read(results[name], info.data_type) for name, info in model.outputs.items()])
 
         return run
+
+
+def _require_type(tensor: Any, data_type: DataType) -> None:
+    """Its bytes are copied blindly. The binding has no name for int8."""
+    names = {DataType.Float32: mnn.Halide_Type_Float, DataType.QAsymmU8: mnn.Halide_Type_Uint8}
+    names |= dict.fromkeys([DataType.Signed32, *_AS_SIGNED32], mnn.Halide_Type_Int)
+    found, wanted = (each and _capsule_pointer(each, None) for each in (tensor.getDataType(), names.get(data_type)))
+    if found != wanted:
+        raise UnsupportedLayerError(f"the converter put another type in place of {data_type}")
 
 
 def _as_signed32(array: Array) -> Array:

@@ -8,12 +8,11 @@ from typing import ClassVar, NamedTuple
 
 from armnn_py.backends.adapters.adapter import Adapter
 from armnn_py.backends.adapters.model_files import port_names, write_model
+from armnn_py.backends.device_choice import OPTIMISE_VARIABLE
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import BackendUnavailableError
 from armnn_py.core.graph import Graph, Node, Tensor
 from armnn_py.core.tensor_info import TensorInfo
-
-OPTIMISE_VARIABLE = "ARMNN_PY_OPTIMISE"
 
 Compiled = Callable[[Sequence[Array]], Sequence[Array]]
 
@@ -49,12 +48,16 @@ class GraphAdapter(Adapter):
     def compile_whole(self, graph: Graph) -> Compiled:
         """Hands the graph to the runtime in one piece."""
 
+    def compile_layer(self, piece: Graph) -> Compiled:
+        """One layer of a graph, as `alone` gives it."""
+        return self.compile_whole(piece)
+
     def compile_graph(self, graph: Graph) -> Compiled:
         """Few runtimes have a switch for their optimisations. But none can fuse layers that it gets one at a time."""
         if self.optimises:
             return self.compile_whole(graph)
-        pieces = {node: _alone(node) for node in graph.nodes}
-        compiled = {node: self.compile_whole(piece) for node, piece in pieces.items()}
+        pieces = {node: alone(node) for node in graph.nodes}
+        compiled = {node: self.compile_layer(piece) for node, piece in pieces.items()}
 
         def run(inputs: Sequence[Array]) -> list[Array]:
             arrays = dict(zip(graph.inputs.values(), inputs, strict=True))
@@ -82,7 +85,7 @@ class GraphAdapter(Adapter):
         return ModelFile(source, inputs, outputs)
 
 
-def _alone(node: Node) -> Graph:
+def alone(node: Node) -> Graph:
     """It has an input even if all are constant, so that nothing is folded."""
     fed = dict.fromkeys(each for each in node.inputs if each.data is None) or node.inputs[:1]
     inputs = {f"input{index}": tensor for index, tensor in enumerate(fed)}

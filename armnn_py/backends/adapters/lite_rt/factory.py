@@ -66,10 +66,13 @@ class LiteRT(GraphAdapter):
             for each, target in zip(operator.results or operator.outputs, info.output_infos, strict=True)
         ]
 
-    def compile_whole(self, graph: Graph) -> Compiled:
+    def compile_layer(self, piece: Graph) -> Compiled:
+        return self.compile_whole(piece, may_be_left=True)  # to the builtin kernel, as in the whole graph
+
+    def compile_whole(self, graph: Graph, may_be_left: bool = False) -> Compiled:
         model, name = self.model_of(graph), _WHOLE
         shapes = [each.shape for each in model.inputs.values()]
-        interpreter = self._load(name, lambda: _start(model.source, self.resolver, shapes))
+        interpreter = self._load(name, lambda: _start(model.source, self.resolver, shapes), may_be_left)
         _require_types(interpreter, name, model.outputs.values())
         # By position, which the importer keeps, since a file's tensors need not have names.
         sources = [each["index"] for each in interpreter.get_input_details()]
@@ -83,7 +86,7 @@ class LiteRT(GraphAdapter):
 
         return run
 
-    def _load(self, name: str, start: Callable[[], Any]) -> Any:
+    def _load(self, name: str, start: Callable[[], Any], may_be_left: bool = False) -> Any:
         try:
             interpreter = start()
         except RuntimeError as error:
@@ -92,8 +95,7 @@ class LiteRT(GraphAdapter):
                 f"{_culprit(error, name)} refuses it: {reason.strip() or 'no reason given'}"
             ) from None
         # XNNPACK declines without a word, and only this private method tells.
-        # A graph's layers may be left, as in any model, and without optimisations each of those comes alone.
-        is_delegated = self.resolver is OpResolverType.BUILTIN and (name != _WHOLE or self.optimises)
+        is_delegated = self.resolver is OpResolverType.BUILTIN and not may_be_left
         if is_delegated and all(each["op_name"] != "DELEGATE" for each in interpreter._get_ops_details()):
             raise UnsupportedLayerError(f"XNNPACK leaves this {name} to the builtin kernel")
         return interpreter
