@@ -313,7 +313,7 @@ def time_profile(
 @_cpu_fallback
 @_integer_rules
 @click.option(
-    "--save", type=_PATH, default="armnn-failures", show_default=True, metavar="DIR", help="For wrong layers' cases."
+    "--save", type=_PATH, default="armnn-failures", show_default=True, metavar="DIR", help="For the cases that fail."
 )
 @options.timeout
 @options.in_process
@@ -329,7 +329,7 @@ def backend_test(
     save: Path,
     **settings: Any,
 ) -> "Summary":
-    """Compare a backend with the reference on each layer of a model, as MNN's backendTest does."""
+    """Compare a backend with the reference on each layer of a model, as MNN's backendTest does, and on the whole."""
     from tqdm import tqdm
 
     from armnn_py.models.forward import find_forward, hold_to
@@ -349,7 +349,7 @@ def backend_test(
         if record.failed:
             tqdm.write(f"\nlayer {record.case!r} on {record.message}\n  repeat: {record.command}")
     click.echo()
-    return check.conclude(selection=str(model))
+    return check.conclude(str(model), save)
 
 
 COMMANDS = [run, time_profile, backend_test]

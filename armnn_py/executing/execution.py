@@ -1,6 +1,6 @@
 """Takes one layer through a factory by the full route, or one graph, and brings back what it left in memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -71,12 +71,17 @@ def _own_copy(handle: TensorHandle) -> Array:
     return handle.read() if type(handle).read is TensorHandle.read else np.array(handle.read())
 
 
-def run_compiled(factory: WorkloadFactory, graph: Graph, inputs: Sequence[Array]) -> list[Array]:
-    info = WorkloadInfo((), tuple(each.info for each in graph.outputs.values()))
+def compiled(factory: WorkloadFactory, graph: Graph) -> Callable[[Sequence[Array]], Sequence[Array]]:
+    """The backend is not offered a graph with a feature that it lacks."""
     for node in graph.nodes:
         if lacked := lacking(node.descriptor._features(node.info), factory.features):
             raise UnsupportedLayerError(why_not_offered(lacked))
-    return list(checked_outputs(factory.compile_graph(graph)([each.copy() for each in inputs]), info))
+    return factory.compile_graph(graph)
+
+
+def run_compiled(factory: WorkloadFactory, graph: Graph, inputs: Sequence[Array]) -> list[Array]:
+    info = WorkloadInfo((), tuple(each.info for each in graph.outputs.values()))
+    return list(checked_outputs(compiled(factory, graph)([each.copy() for each in inputs]), info))
 
 
 def execute(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo, inputs: Sequence[Array]) -> Execution:

@@ -8,19 +8,16 @@ from typing import NamedTuple
 
 from armnn_py.core.conventions import IntegerRules
 from armnn_py.core.data_types import Array
-from armnn_py.core.factory import WorkloadFactory
 from armnn_py.core.graph import Graph, Tensor
-from armnn_py.executing.isolation import call_on, time_for
-from armnn_py.executing.worker import portable
 from armnn_py.files.case_files import save_failure
 from armnn_py.judging.case import Case
-from armnn_py.judging.measures import work
 from armnn_py.judging.record import Record, command_line
 from armnn_py.judging.runner import run_case
+from armnn_py.models.culprit import find_culprit
 from armnn_py.models.differences import gaps
-from armnn_py.models.executor import Executor
 from armnn_py.models.graph import reference_outputs, rules_for
 from armnn_py.models.mnn_rule import CaseWithTolerance, largest_finite
+from armnn_py.models.whole_model import WholeModelJudge
 from armnn_py.reference.encoding import decode
 from armnn_py.reports.summary import Summary, counted
 from armnn_py.running.run import Run
@@ -83,31 +80,39 @@ class ModelCheck:
     def _value(self, tensor: Tensor) -> Array:
         return self._expected[tensor] if tensor.data is None else tensor.data
 
-    def conclude(self, selection: str) -> Summary:
-        """Once all layers are checked."""
+    def conclude(self, selection: str, folder: Path) -> Summary:
+        """Once all layers are checked. It runs the whole model, and saves the part at fault if there is one."""
         notes, caveats, objections = [], [], []
         facts: dict[str, object] = {}
         if self._tolerance is not None:
             facts["mnn_tolerance"] = self._tolerance
             caveats.append(f"MNN's rule with tolerance {self._tolerance:g} was used: this is not a conformance result.")
-        try:
-            factory = self._run.factory(self._backend)
-            with time_for(sum(work(node.descriptor, node.info) for node in self._graph.nodes)):
-                outputs = call_on(
-                    factory, _run_whole, self._graph, self._inputs, self._cpu_fallback, self._integer_rules
-                )
-        except Exception as error:
-            objections.append(f"The whole model did not run: {portable(error)}")
+
+        lacked = [each.case for each in self._records if not each.checked]
+        wrong = [f"  {each.case} ({each.layer}): {each.headline}" for each in self._records if each.failed]
+        factory = self._run.factory(self._backend)
+        judge = WholeModelJudge(factory, self._tolerance, frozenset(lacked), self._cpu_fallback, self._integer_rules)
+        whole = judge.judge(self._graph, self._inputs)
+        facts["whole_model"] = about_whole = whole.as_json()
+        caveats += whole.caveats
+        if whole.error:
+            objections.append(f"The whole model did not run: {whole.error}")
         else:
-            drifts = self._drifts(outputs)
+            drifts = self._drifts([each.actual for each in whole.outputs])
             notes += [f"End to end, output {name!r} drifts by {drift}." for name, drift in drifts.items()]
             facts["drift"] = {name: drift.as_json() for name, drift in drifts.items()}
-        if self._cpu_fallback:
-            notes += [f"Not checked, and run on CpuRef: {each.case}" for each in self._records if not each.checked]
-        wrong = [f"  {each.case} ({each.layer}): {each.headline}" for each in self._records if each.failed]
-        right = sum(each.checked and not each.failed for each in self._records)
-        layers = counted(len(self._records), "layer")
+            objections += [f"The whole model is wrong: {fault}." for fault in whole.faults]
+        if whole.faults and not (wrong or whole.lacks_layers):
+            culprit = find_culprit(judge, self._graph, self._inputs, whole, folder, self._run.options(self._backend))
+            objections += culprit.lines
+            about_whole["subgraph"] = culprit.as_json()
+
+        notes += [f"Not checked, and run on CpuRef: {name}" for name in whole.on_cpu]
+        if lacked and not (whole.on_cpu or whole.error):
+            caveats.append(f"Only as part of the whole model did the backend take {counted(len(lacked), 'layer')}.")
+        layers, right = counted(len(self._records), "layer"), len(self._records) - len(lacked)
         notes += [f"Wrong: {len(wrong)} of {layers}.", *wrong] if wrong else [f"Right: {right} of {layers}."]
+        notes += ["The whole model is right."] * (not whole.faults and not wrong)
         selected = [(self._backend.id, node.name) for node in self._graph.nodes]
         return self._run.conclude(
             self._records,
@@ -125,9 +130,3 @@ class ModelCheck:
             actual, expected = decode(output, tensor.info), decode(self._value(tensor), tensor.info)
             drifts[name] = _Drift(float(gaps(actual, expected).max()), largest_finite(expected))
         return drifts
-
-
-def _run_whole(
-    factory: WorkloadFactory, graph: Graph, inputs: Sequence[Array], cpu_fallback: bool, rules: IntegerRules | None
-) -> list[Array]:
-    return Executor(graph, factory, cpu_fallback, integer_rules=rules).run(inputs)
