@@ -1,12 +1,13 @@
 """The structures of armnn_py.h, and their translation from and to ours."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
-from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_float, c_int32, c_int64, c_void_p
+from collections.abc import Collection, Iterable, Sequence
+from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_float, c_int32, c_int64, c_void_p, pointer
 from typing import Any
 
 import numpy as np
 
+from armnn_py.core import graph as graphs
 from armnn_py.core.conventions import DEFAULTS, Conventions
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import unknown_name
@@ -58,6 +59,30 @@ class Layer(Structure):
     )
 
 
+class Node(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("layer", POINTER(Layer)),
+        ("inputs", POINTER(c_int32)),
+        ("outputs", POINTER(c_int32)),
+    )
+
+
+class Graph(Structure):
+    _fields_ = (
+        ("tensors", POINTER(Tensor)),
+        ("nodes", POINTER(Node)),
+        ("inputs", POINTER(c_int32)),
+        ("outputs", POINTER(c_int32)),
+        ("state", c_void_p),
+        ("num_tensors", c_int32),
+        ("num_nodes", c_int32),
+        ("num_inputs", c_int32),
+        ("num_outputs", c_int32),
+        ("reason", c_char * 1024),
+    )
+
+
 class Convention(Structure):
     _fields_ = (("name", c_char_p), ("value", c_char_p), ("layers", c_char_p), ("data_types", c_char_p))
 
@@ -87,6 +112,35 @@ def layer_of(descriptor: Descriptor, info: WorkloadInfo, features: Collection[st
         num_fields=len(fields),
         num_inputs=len(info.input_infos),
         num_outputs=len(info.output_infos),
+    )
+
+
+def graph_of(
+    graph: graphs.Graph, tensors: Sequence[graphs.Tensor], outputs: Sequence[graphs.Tensor], features: Collection[str]
+) -> Graph:
+    places = {tensor: number for number, tensor in enumerate(tensors)}
+
+    def numbers(chosen: Iterable[graphs.Tensor]) -> Any:
+        return _array(c_int32, [places[each] for each in chosen])
+
+    nodes = [
+        Node(
+            name=node.name.encode(errors="replace"),
+            layer=pointer(layer_of(node.descriptor, node.info, features)),
+            inputs=numbers(node.inputs),
+            outputs=numbers(node.outputs),
+        )
+        for node in graph.nodes
+    ]
+    return Graph(
+        tensors=_array(Tensor, [_tensor(each.info) for each in tensors]),
+        nodes=_array(Node, nodes),
+        inputs=numbers(graph.inputs.values()),
+        outputs=numbers(outputs),
+        num_tensors=len(tensors),
+        num_nodes=len(nodes),
+        num_inputs=len(graph.inputs),
+        num_outputs=len(outputs),
     )
 
 

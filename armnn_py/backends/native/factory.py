@@ -1,7 +1,7 @@
 """The factory and the workload of a C backend, be it in a shared library or behind a runner."""
 
 import weakref
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import cycle
 from pathlib import Path
@@ -9,20 +9,19 @@ from typing import cast
 
 from armnn_py.backends.native import abi
 from armnn_py.backends.native.functions import Functions
-from armnn_py.backends.native.guards import CHandle, GuardedBuffer
+from armnn_py.backends.native.graph import CGraph
+from armnn_py.backends.native.guards import GUARD_BYTES, CHandle, GuardedBuffer, require_in_bounds
 from armnn_py.backends.native.library import Library
 from armnn_py.core.buffer_kinds import DENSE_KINDS, declared_kinds
+from armnn_py.core.data_types import Array
 from armnn_py.core.descriptor import Descriptor
-from armnn_py.core.errors import BackendError, BackendUnavailableError, UnsupportedLayerError
+from armnn_py.core.errors import BackendUnavailableError, UnsupportedLayerError
 from armnn_py.core.factory import LayerSupport, WorkloadFactory
 from armnn_py.core.features import ALL_FEATURES
+from armnn_py.core.graph import Graph
 from armnn_py.core.handles import HostTensorHandle, TensorHandleFactory
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.core.workload import QueueDescriptor, Workload
-
-# They change with each execution, so no stray value hides twice, and differ by side, so a copy that runs over shows.
-# Round an input they are huge floats of either sign, so that a stray read spoils the result.
-_GUARD_BYTES = ({"input": 0x79, "output": 0xA5}, {"input": 0xF8, "output": 0x5A})
 
 
 class CWorkloadFactory(WorkloadFactory):
@@ -56,7 +55,11 @@ class NativeWorkloadFactory(CWorkloadFactory):
     def __init__(self) -> None:
         if strided := sorted(declared_kinds(self.buffer_kinds) - DENSE_KINDS):
             raise BackendUnavailableError(f"a tensor in C has no strides, so it cannot be {' or '.join(strided)}")
-        super().__init__(Library(Path(self.library)))
+        self._library = Library(Path(self.library))
+        super().__init__(self._library)
+
+    def compile_graph(self, graph: Graph) -> Callable[[Sequence[Array]], Sequence[Array]]:
+        return CGraph(self._library, self, graph) if self._library.takes_graphs else super().compile_graph(graph)
 
     @cached_property
     def tensor_handle_factory(self) -> TensorHandleFactory:
@@ -73,7 +76,7 @@ class CWorkload(Workload):
     ) -> None:
         super().__init__(queue, info)
         self._functions, self._layer = functions, abi.layer_of(queue.parameters, info, features)
-        self._guard_bytes = cycle(_GUARD_BYTES)
+        self._guard_bytes = cycle(GUARD_BYTES)
         self._places = [
             (side, index)
             for side, handles in (("input", queue.inputs), ("output", queue.outputs))
@@ -87,13 +90,7 @@ class CWorkload(Workload):
         guard_bytes = next(self._guard_bytes)
         handles = cast(list[HostTensorHandle], [*self.queue.inputs, *self.queue.outputs])
         reaches = self._functions.execute(self._layer, handles, [guard_bytes[side] for side, _ in self._places])
-        breaches = [
-            f"{breach} of {side} {index}"
-            for (side, index), reach in zip(self._places, reaches, strict=True)
-            for breach in reach.breaches()
-        ]
-        if breaches:
-            raise BackendError(f"the backend wrote out of bounds: {'; '.join(breaches)}")
+        require_in_bounds(self._places, reaches)
 
     def release(self) -> None:
         """Now, and not when it is collected, where a failure could not be raised."""

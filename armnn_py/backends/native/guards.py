@@ -1,16 +1,21 @@
 """Host memory between two guard bands, which show whether a kernel wrote outside its tensor."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from armnn_py.core.data_types import Array
+from armnn_py.core.errors import BackendError
 from armnn_py.core.handles import HostTensorHandle
 from armnn_py.core.packing import is_packed, pack, packed_size, unpack
 
 BAND = 16384
 _ALIGNMENT = 64
 _MOST_SLACK = 2**24
+# They change with each execution, so no stray value hides twice, and differ by side, so a copy that runs over shows.
+# Round an input they are huge floats of either sign, so that a stray read spoils the result.
+GUARD_BYTES = ({"input": 0x79, "output": 0xA5}, {"input": 0xF8, "output": 0x5A})
 
 
 class Reach(NamedTuple):
@@ -27,6 +32,16 @@ class Reach(NamedTuple):
             for side, reach in (("before the start", self.before), ("after the end", self.after))
             if reach
         ]
+
+
+def require_in_bounds(places: Iterable[tuple[str, int]], reaches: Iterable[Reach]) -> None:
+    breaches = [
+        f"{breach} of {side} {index}"
+        for (side, index), reach in zip(places, reaches, strict=True)
+        for breach in reach.breaches()
+    ]
+    if breaches:
+        raise BackendError(f"the backend wrote out of bounds: {'; '.join(breaches)}")
 
 
 class GuardedBuffer:

@@ -63,6 +63,25 @@ class Library(Functions):
     def release(self, layer: abi.Layer) -> None:
         self._status("armnn_py_release", layer)
 
+    @property
+    def takes_graphs(self) -> bool:
+        return hasattr(self._symbols, "armnn_py_execute_graph")
+
+    def call_on_graph(self, name: str, graph: abi.Graph) -> None:
+        """The reason for a status may be in the graph, or in any of its layers."""
+        layers = [node.layer.contents for node in graph.nodes[: graph.num_nodes]]
+        graph.reason = b""
+        for layer in layers:
+            layer.reason = layer.misread = b""
+        status = self._status(name, graph)
+        for layer in layers:
+            require_success(name, layer, abi.OK, layer.misread, b"")
+        reasons = (each.type + b": " + each.reason for each in reversed(layers) if each.reason)
+        require_success(name, abi.Layer(type=b"graph"), status, b"", graph.reason or next(reasons, b""))
+
+    def release_graph(self, graph: abi.Graph) -> None:
+        self._status("armnn_py_release_graph", graph)
+
     def _call(self, name: str, layer: abi.Layer) -> None:
         layer.reason = layer.misread = b""
         require_success(name, layer, self._status(name, layer), layer.misread, layer.reason)

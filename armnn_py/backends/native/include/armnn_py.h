@@ -92,6 +92,29 @@ typedef struct armnn_py_layer {
     char reason[1024]; /* UTF-8: why the status is not ARMNN_PY_OK */
 } armnn_py_layer;
 
+/* One layer of a graph. Its tensors go by number: layer->inputs[i] is graph->tensors[inputs[i]]. */
+typedef struct armnn_py_node {
+    const char *name;
+    armnn_py_layer *layer; /* its tensors have no data until armnn_py_bind() */
+    const int32_t *inputs;
+    const int32_t *outputs;
+} armnn_py_node;
+
+/* It keeps its address, as does all that it points to, from prepare to release. So does the data of a constant.
+ * An input or an output has data only in armnn_py_execute_graph(). That of any other tensor is yours: NULL at first. */
+typedef struct armnn_py_graph {
+    armnn_py_tensor *tensors;
+    const armnn_py_node *nodes; /* in an order in which they can run */
+    const int32_t *inputs;
+    const int32_t *outputs; /* each is a node's result, and comes once; a later node may read it */
+    void *state;            /* yours; NULL at first */
+    int32_t num_tensors;
+    int32_t num_nodes;
+    int32_t num_inputs;
+    int32_t num_outputs;
+    char reason[1024]; /* UTF-8: why the status is not ARMNN_PY_OK, unless one of the layers says so */
+} armnn_py_graph;
+
 /* Such as {"quantize_ties", "HalfEven", "Pooling2d Pooling3d", NULL}. A boolean is "true" or "false", a number "13". */
 typedef struct armnn_py_convention {
     const char *name;
@@ -119,6 +142,13 @@ ARMNN_PY_EXPORT armnn_py_status armnn_py_supports(armnn_py_layer *layer);
 ARMNN_PY_EXPORT armnn_py_status armnn_py_prepare(armnn_py_layer *layer);
 /* Optional: free layer->state. It is not called if armnn_py_prepare() failed. */
 ARMNN_PY_EXPORT void armnn_py_release(armnn_py_layer *layer);
+
+/* Optional: take whole graphs, of layers that armnn_py_supports() has passed. Without it, each layer comes alone. */
+ARMNN_PY_EXPORT armnn_py_status armnn_py_execute_graph(armnn_py_graph *graph);
+/* Optional: fuse, fold and plan memory, for any number of executions. Only the constants have data. */
+ARMNN_PY_EXPORT armnn_py_status armnn_py_prepare_graph(armnn_py_graph *graph);
+/* Optional: free graph->state. It is not called if armnn_py_prepare_graph() failed. */
+ARMNN_PY_EXPORT void armnn_py_release_graph(armnn_py_graph *graph);
 
 /* The id is a literal of up to 64 letters, digits, '_' and '-'. It is read from the file, which is not loaded. */
 ARMNN_PY_EXPORT int32_t armnn_py_abi_version(void);
@@ -155,6 +185,16 @@ ARMNN_PY_PRINTF static inline armnn_py_status armnn_py_error(armnn_py_layer *lay
 
 static inline int armnn_py_layer_is(const armnn_py_layer *layer, const char *type) {
     return strcmp(layer->type, type) == 0;
+}
+
+/* A node's layer, with the data that the graph's tensors now have: ready for the kernel that runs it alone. */
+static inline armnn_py_layer *armnn_py_bind(const armnn_py_graph *graph, int32_t index) {
+    const armnn_py_node *node = &graph->nodes[index];
+    armnn_py_tensor *inputs = (armnn_py_tensor *)(uintptr_t)node->layer->inputs;
+    armnn_py_tensor *outputs = (armnn_py_tensor *)(uintptr_t)node->layer->outputs;
+    for (int32_t i = 0; i < node->layer->num_inputs; i++) inputs[i].data = graph->tensors[node->inputs[i]].data;
+    for (int32_t i = 0; i < node->layer->num_outputs; i++) outputs[i].data = graph->tensors[node->outputs[i]].data;
+    return node->layer;
 }
 
 /* NULL if the descriptor has no such field, or if an optional one is not set. */
