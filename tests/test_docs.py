@@ -84,9 +84,23 @@ class Kernels(ann.ArrayWorkloadFactory):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_case_file_replays(tmp_path):
-    (tmp_path / "cases.json").write_text(blocks("reference/case-files.md", "json")[0])
-    assert command(tmp_path, "replay", "cases.json", "--backend", "CpuRef").returncode == 0
+def test_the_guide_to_graphs_passes_and_fails_as_it_says(tmp_path, monkeypatch):
+    (source, model), (_, replay, shrink, _) = blocks("graphs.md", "python"), blocks("graphs.md", "sh")
+    (tmp_path / "twice.json").write_text(blocks("graphs.md", "json")[0])
+    (tmp_path / "mine.py").write_text(source)
+    assert command(tmp_path, *shlex.split(replay)[1:]).returncode == 0
+    (tmp_path / "mine.py").write_text(re.sub(r".*nothing else.*\n", "", source))
+    assert blocks("graphs.md", "text")[0] in command(tmp_path, *shlex.split(replay)[1:]).stdout
+    assert "from 4 layers to 2" in command(tmp_path, *shlex.split(shrink)[1:]).stdout
+    assert set(ann.load_cases(tmp_path / "twice.min.json")[0].graph.outputs) == {"sum", "relu"}
+    monkeypatch.chdir(ROOT)
+    exec(model, {"__name__": "example"})
+
+
+def test_the_case_files_replay(tmp_path):
+    for name, text in zip(("layer.json", "graph.json"), blocks("reference/case-files.md", "json"), strict=True):
+        (tmp_path / name).write_text(text)
+    assert command(tmp_path, "replay", "layer.json", "graph.json", "--backend", "CpuRef").returncode == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

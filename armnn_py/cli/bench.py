@@ -60,6 +60,9 @@ def bench(
     runs = {each.id if ids[each.id] == 1 else name: Run([name], **settings) for name, each in backends.items()}
     timed = (case for layer in chosen_layers(layers) for case in timed_cases(layer, bool(layers or patterns)))
     selected = choose(files, lambda: timed, layers, patterns, max_elements, max_bytes)
+    for file, case in selected:
+        if case.layer_type == "Graph":
+            raise click.UsageError(f"{file}: {case.name} is a graph, and bench times single layers")
     with ExitStack() as stack:
         factories = {label: stack.enter_context(closing(run)).start_named()[0] for label, run in runs.items()}
         for label, factory in factories.items():

@@ -125,7 +125,7 @@ def verify(
     from armnn_py.layer_tests.catalogue import chosen_layers, ids_for
     from armnn_py.running.run import Run
 
-    run, chosen, files = Run(**settings), set(chosen_layers(layers)), exported_files(folder)
+    run, chosen, files = Run(**settings), set(chosen_layers(layers, with_graphs=True)), exported_files(folder)
     run.require_baseline_for([name])
     refuse_overwriting(run.reports, files)
     tolerance = Tolerance(run.tolerance)

@@ -191,7 +191,9 @@ def shrink(
                 click.echo(f"{case.name}: does not fail every time, so it stays as it is")
                 small, last = case, first
             before, after = (sum(info.num_elements for info in each.info.input_infos) for each in (case, small))
-            click.echo(f"{case.name}: from {before} input elements to {after}")
+            if is_graph := case.layer_type == "Graph":
+                before, after = (len(each.graph.nodes) for each in (case, small))
+            click.echo(f"{case.name}: from {before} {'layers' if is_graph else 'input elements'} to {after}")
             click.echo("\n".join([last.message, *shrinking.doubts(first, last), ""]))
             shrunk.append(small)
             save_cases(output, shrunk)

@@ -38,7 +38,7 @@ def graph_json(descriptor: GraphDescriptor, info: WorkloadInfo) -> dict[str, Any
     """All but the tensors' values."""
     graph, count = descriptor.graph(info), len(descriptor.input_names)
     named = tensor_names(graph)
-    by_number = {}
+    by_number: dict[int, str] = {}
     for step, node in zip(descriptor.steps, graph.nodes, strict=True):
         by_number |= {number: named[each] for number, each in zip(step.inputs, node.inputs, strict=True)}
     by_number |= {number: named[graph.outputs[name]] for name, number in descriptor.outputs}

@@ -56,6 +56,10 @@ class Case:
         return Graph(inputs, outputs, (Node(str(self.layer_type), self.descriptor, sources, targets),))
 
     @property
+    def _is_graph(self) -> bool:
+        return isinstance(self.descriptor, GraphDescriptor)
+
+    @property
     def layer_type(self) -> LayerType:
         return self.descriptor.layer_type
 

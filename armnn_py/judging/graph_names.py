@@ -1,8 +1,17 @@
-"""Names for all of a graph's tensors, for messages and case files."""
+"""Names for a graph's layers and tensors, for messages and case files."""
 
 from itertools import count
 
+from armnn_py.core.conventions import operations_of
+from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.graph import Graph, Tensor
+from armnn_py.layers.reduce import Reducing
+
+
+def kind_of(descriptor: Descriptor) -> str:
+    """The operation, such as Add or ReLu, where that says more than the layer's name."""
+    operations = operations_of(descriptor) if descriptor._is_elementwise or isinstance(descriptor, Reducing) else ()
+    return str(operations[0] if operations else descriptor.layer_type)
 
 
 def constants_of(graph: Graph) -> list[Tensor]:

@@ -1,13 +1,16 @@
 """What a kernel looks at when it chooses a path, by name. It needs no data."""
 
+from collections import Counter
 from enum import Enum
 from math import prod
 from typing import NamedTuple
 
 from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.descriptor import Descriptor
+from armnn_py.core.graph import Graph
 from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.judging.graph_names import kind_of
 from armnn_py.layers.attention import AttentionDescriptor
 from armnn_py.layers.convolution import ConvolutionDescriptor, TransposeConvolution2dDescriptor
 from armnn_py.layers.cum_sum import CumSumDescriptor
@@ -35,6 +38,8 @@ class Measures(NamedTuple):
 
 
 def measures(descriptor: Descriptor, info: WorkloadInfo) -> Measures:
+    if isinstance(descriptor, GraphDescriptor):
+        return _of_graph(descriptor.graph(info))
     shapes = [each.shape for each in info.input_infos] or [()]
     target = info.output_infos[0].shape
     source = target if descriptor._is_elementwise else shapes[0]
@@ -68,6 +73,19 @@ def measures(descriptor: Descriptor, info: WorkloadInfo) -> Measures:
         found.settings["inputs"] = len(shapes)
     if len(info.output_infos) > 1:
         found.settings["outputs"] = len(info.output_infos)
+    return found
+
+
+def _of_graph(graph: Graph) -> Measures:
+    """What an optimiser looks at: which layers follow which, and who else needs a result."""
+    kinds = {each: kind_of(node.descriptor) for node in graph.nodes for each in node.outputs}
+    found = Measures({"layers": len(graph.nodes)}, {"outputs": len(graph.outputs)})
+    readers = Counter(each for node in graph.nodes for each in {*node.inputs} if each in kinds)
+    for node in graph.nodes:
+        found.settings[kind := kind_of(node.descriptor)] = True
+        found.settings.update((f"{kind} after {kinds[each]}", True) for each in node.inputs if each in kinds)
+    found.settings["a result that several layers read"] = any(count > 1 for count in readers.values())
+    found.settings["an output that a layer reads"] = any(each in readers for each in graph.outputs.values())
     return found
 
 

@@ -1,5 +1,6 @@
 """The outcome of one case on one backend."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,6 +31,8 @@ class LayerTestResult:
     """What went wrong, other than the values."""
     broken_laws: str = ""
     peer_output: Array | None = None
+    _run: Callable[[Case], "LayerTestResult"] | None = None
+    """For a graph's diagnosis, which tries each of its layers alone."""
 
     @property
     def supported(self) -> bool:
@@ -94,8 +97,7 @@ class LayerTestResult:
             return None
         conventions = self.conventions.in_force(self.case.descriptor, self.case.info)
         runs = [outputs[self.output_index] for outputs in self.execution.runs]
-        outputs = [each.actual for each in self.comparisons]
-        return Evidence(self.case, conventions, self.output_index, self.comparisons[self.output_index], runs, outputs)
+        return Evidence(self.case, conventions, self.output_index, self.comparisons, runs, self._run)
 
     @property
     def headline(self) -> str:

@@ -1,6 +1,7 @@
 """Runs one case on one backend, and judges it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +28,10 @@ def run_case(factory: WorkloadFactory, case: Case, *, tolerance: str = "strict")
             execution = _execute_large(factory, case)
         else:
             execution = call_on(factory, execute, case.descriptor, case.info, case.inputs)
-    return judge(case, execution, factory.backend_id, factory.conventions, Tolerance(tolerance))
+    result = judge(case, execution, factory.backend_id, factory.conventions, Tolerance(tolerance))
+    if case._is_graph and not result.passed:
+        return replace(result, _run=partial(run_case, factory, tolerance=tolerance))
+    return result
 
 
 def _execute_large(factory: IsolatedFactory, case: Case) -> Execution:

@@ -15,7 +15,6 @@ import numpy as np
 from armnn_py.core.data_types import Array, bits_of
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory
-from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.judging.case import Case
 from armnn_py.judging.cropping import Bundle, bundles, cropped, places_by_extent, rebuilt, whole_settings
 from armnn_py.judging.diagnosis.evidence import EXPLAINS
@@ -83,7 +82,7 @@ def shrink(factory: WorkloadFactory, case: Case, tolerance: str = "strict", seco
     deadline = time.monotonic() + seconds
     if (first := _failure(factory, case, tolerance)) is None:
         return case
-    is_graph = isinstance(case.descriptor, GraphDescriptor)  # its diagnosis names layers that are about to go
+    is_graph = case._is_graph  # its diagnosis names layers that are about to go
     model = _Failure(first.kind) if is_large(case) or is_graph else first
 
     def still_fails(candidate: Candidate) -> Case | None:

@@ -70,7 +70,7 @@ class Parts:
 
     def bypassing(self, node: Node, source: Tensor) -> Case:
         """What used the node's result uses `source` instead."""
-        nodes = [_rewired(each, {node.outputs[0]: source}) for each in self.graph.nodes if each is not node]
+        nodes = [rewired(each, {node.outputs[0]: source}) for each in self.graph.nodes if each is not node]
         return self._case(
             nodes, {name: source if each is node.outputs[0] else each for name, each in self.graph.outputs.items()}
         )
@@ -88,13 +88,13 @@ class Parts:
             for each, name in self.names.items()
             if each in taken and each.data is None and each not in folded
         }
-        graph = Graph(inputs, outputs, tuple(_rewired(node, folded) for node in nodes))
+        graph = Graph(inputs, outputs, tuple(rewired(node, folded) for node in nodes))
         case = Case.of_graph(self.case.name, graph, list(map(self.value, inputs.values())))
         case.descriptor.validate(case.info)
         return case
 
 
-def _rewired(node: Node, sources: Mapping[Tensor, Tensor]) -> Node:
+def rewired(node: Node, sources: Mapping[Tensor, Tensor]) -> Node:
     return Node(node.name, node.descriptor, tuple(sources.get(each, each) for each in node.inputs), node.outputs)
 
 

@@ -34,7 +34,7 @@ def profile_of(case: Case) -> Profile:
         found.settings["shifted in offset"] = source.offset != target.offset
     if case.descriptor._is_elementwise and len(inputs) > 1:
         found.settings["broadcasting"] = inputs[0].shape != inputs[1].shape
-    if len(inputs) > 1 and inputs[1].data_type != source.data_type:
+    if len(inputs) > 1 and inputs[1].data_type != source.data_type and not case._is_graph:
         found.settings["type of input 1"] = str(inputs[1].data_type)
     if any(each.offset for each in inputs):
         found.settings["offset in an input"] = True

@@ -32,7 +32,7 @@ def find_conventions(
     again = [
         case
         for case, record in records.items()
-        if (record.outcome == Outcome.passed or id(record) in explained)
+        if (record.outcome == Outcome.passed or id(record) in explained or (case._is_graph and record.failed))
         and found.in_force(case.descriptor, case.info) != Conventions()
     ]
     records |= {case: _check(run, backend, case, found) for case in progress(again)}

@@ -173,13 +173,15 @@ class Run:
         try:
             with watched(f"in {record.case} on {backend.id}") if self.in_process else nullcontext():
                 result = check(factory)
+            is_wrong = isinstance(result, Mismatch) or (result is not None and result.supported and not result.passed)
+            printed = last_output(factory) if is_wrong else []  # now, since a diagnosis may run further cases
             record.fill(result, diagnoses=not unseen)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             record.fill_error(portable(raised := error))
         if record.outcome == Outcome.mismatch:
-            record.add_lines(last_output(factory))
+            record.add_lines(printed)
         self.settle(record)
         return raised
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from armnn_py.judging.case import Case
-from armnn_py.judging.diagnosis import alternatives, habits, integer_steps, patterns, roundings
+from armnn_py.judging.diagnosis import alternatives, graphs, habits, integer_steps, patterns, roundings
 from armnn_py.judging.diagnosis.attention import AttentionHints
 from armnn_py.judging.diagnosis.block_scales import BlockScaleHints
 from armnn_py.judging.diagnosis.evidence import Evidence, Finding
@@ -27,7 +27,10 @@ def hints_for(case: Case) -> Hints:
 def diagnose(evidence: Evidence, fits: Sequence[habits.Fit]) -> list[Finding]:
     hints = hints_for(evidence.case)
     found = list(patterns.never_written(evidence))
-    if not found:
+    if evidence.case._is_graph:
+        found += graphs.of_graph(evidence)
+        found += patterns.in_values(evidence, hints)
+    elif not found:
         found += integer_steps.other_steps(evidence)
         found += alternatives.other_layers(evidence, hints)
         found += habits.findings_of(fits)

@@ -1,8 +1,8 @@
 """What a diagnosis starts from, and what it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
@@ -44,16 +44,37 @@ class Finding(NamedTuple):
         return self.detail or self.cause
 
 
+class Tried(Protocol):
+    """The result of a further case."""
+
+    @property
+    def supported(self) -> bool: ...
+
+    @property
+    def passed(self) -> bool: ...
+
+    @property
+    def findings(self) -> list[Finding]: ...
+
+
 @dataclass(frozen=True)
 class Evidence:
     case: Case
     conventions: Conventions
     output: int
-    comparison: Comparison
+    comparisons: Sequence[Comparison]
     runs: Sequence[Array]
     """This output after each execution."""
-    outputs: Sequence[Array]
-    """All that were judged with it."""
+    run: Callable[[Case], Tried] | None = None
+    """Tries another case on the same backend."""
+
+    @property
+    def comparison(self) -> Comparison:
+        return self.comparisons[self.output]
+
+    @property
+    def outputs(self) -> list[Array]:
+        return [each.actual for each in self.comparisons]
 
     @property
     def target(self) -> TensorInfo:

@@ -102,6 +102,8 @@ def _source_type(case: Case) -> DataType:
 
 
 def can_matter(name: str, case: Case) -> bool:
+    if case._is_graph:  # conventions are declared for layers, so only a layer's own cases can show one
+        return False
     descriptor, types = case.descriptor, case.info.data_types
     source, target = _source_type(case), case.info.output_infos[0].data_type
     if isinstance(descriptor, CASTS):

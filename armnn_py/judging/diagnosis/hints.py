@@ -43,7 +43,7 @@ class Hints:
     def lookalikes(self) -> Iterator[tuple[str, Case]]:
         """Other cases that a confused backend might be computing instead."""
         yield from self._other_clamps()
-        for name, other in self._other_settings():
+        for name, other in self.other_settings():
             yield from self.with_settings(f"matches {name}={other}", **{name: other})
         yield from self._other_inputs()
         if self.source.data_type.is_quantized and self.target.data_type.is_quantized and not self.target.scales:
@@ -70,7 +70,7 @@ class Hints:
                 yield from self.with_settings("drops the fused clamp's lower limit", clamp_min=-inf)
                 yield from self.with_settings("drops the fused clamp's upper limit", clamp_max=inf)
 
-    def _other_settings(self) -> Iterator[tuple[str, object]]:
+    def other_settings(self) -> Iterator[tuple[str, object]]:
         for field in fields(self.case.descriptor):
             value = getattr(self.case.descriptor, field.name)
             others: Iterable[object] = ()
