@@ -33,13 +33,13 @@ def faults(
 
     from armnn_py.core.features import ALL_FEATURES
     from armnn_py.judging.description import table
-    from armnn_py.layer_tests.catalogue import default_cases, id_matcher, require_matches
+    from armnn_py.layer_tests.catalogue import chosen_layers, default_cases, id_matcher, require_matches
     from armnn_py.layer_tests.sizes import is_sized
     from armnn_py.specimens import all_faults
     from armnn_py.specimens.call import Call
     from armnn_py.specimens.scoring import score
 
-    own_cases = partial(default_cases, *layers, features=ALL_FEATURES)
+    own_cases = partial(default_cases, *chosen_layers(layers, with_graphs=True), features=ALL_FEATURES)
     cases = [case for _, case in choose(files, own_cases, layers, patterns, max_elements, max_bytes)]
     chosen = [fault for fault in all_faults() if id_matcher(names).match(fault.backend_id)]
     if layers:  # another layer's faults are not missed, just not asked about

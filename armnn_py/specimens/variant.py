@@ -19,11 +19,16 @@ class Variant(Float32Backend):
     applies: ClassVar[Condition]
     takes_block_scales: ClassVar[bool] = False
     """Those calls have a kernel of their own, so a variant takes either only them or none of them."""
+    takes_graphs: ClassVar[bool] = False
+    """The same holds for whole graphs."""
 
     def __init_subclass__(cls, when: Condition | None = None) -> None:
         super().__init_subclass__()
         if when:
-            cls.applies = staticmethod(lambda call: is_scaled(call.descriptor) == cls.takes_block_scales and when(call))
+            kind = cls.takes_block_scales, cls.takes_graphs
+            cls.applies = staticmethod(
+                lambda call: (is_scaled(call.descriptor), call.descriptor.layer_type == "Graph") == kind and when(call)
+            )
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         if type(self).applies(Call.of(descriptor, info)):
