@@ -16,7 +16,7 @@ import numpy as np
 from armnn_py.backends.adapters.adapter import Translations
 from armnn_py.backends.adapters.forms import weights_axes
 from armnn_py.backends.adapters.refusals import refuse_requantizing, require_float32
-from armnn_py.backends.adapters.whole_graphs import Compiled, GraphAdapter
+from armnn_py.backends.adapters.whole_graphs import Compiled, GraphAdapter, in_shape
 from armnn_py.core.conventions import Conventions, ConvolutionAlgorithm, QuantizeTies
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
@@ -29,6 +29,7 @@ from armnn_py.layers.cast import CastDescriptor, saturates
 from armnn_py.layers.convolution import Convolution2dDescriptor, ConvolutionDescriptor, DepthwiseConvolution2dDescriptor
 from armnn_py.layers.pooling import Pooling2dDescriptor, Pooling3dDescriptor, PoolingAlgorithm, PoolingDescriptor
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.layers.reduce import MeanDescriptor, ReduceDescriptor, ReduceOperation
 from armnn_py.layers.softmax import SoftmaxDescriptor
 from armnn_py.layers.unary import ElementwiseUnaryDescriptor, UnaryOperation
 
@@ -92,7 +93,7 @@ class MNN(GraphAdapter):
             _read(interpreter.getSessionOutput(session, f"output{index}"), tensor.data_type)
             for index, tensor in enumerate(info.output_infos)
         ]
-        return list(map(node.restore, outputs))
+        return in_shape(map(node.restore, outputs), info.output_infos)
 
     def compile_whole(self, graph: Graph) -> Compiled:
         for tensor in (*graph.inputs.values(), *graph.outputs.values(), *(y for x in graph.nodes for y in x.outputs)):
@@ -329,6 +330,15 @@ def softmax(descriptor: SoftmaxDescriptor, source: TensorInfo, target: TensorInf
     if descriptor.beta != 1:
         raise UnsupportedLayerError("Softmax has no beta")
     return Node("Softmax", {"axis": descriptor.axis})
+
+
+@TRANSLATIONS.of(ReduceDescriptor, MeanDescriptor)
+def mean(descriptor: ReduceDescriptor | MeanDescriptor, source: TensorInfo, target: TensorInfo) -> Node:
+    require_float32(source)
+    if descriptor.reduce_operation is not ReduceOperation.Mean:
+        raise UnsupportedLayerError("the adapter translates only the mean")
+    axes = np.array(descriptor.reduced_axes(len(source.shape)), np.int64)
+    return Node("ReduceMean", {"keepdims": descriptor.keep_dims}, [axes])
 
 
 @TRANSLATIONS.of(ElementwiseUnaryDescriptor)

@@ -2,7 +2,7 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -25,11 +25,13 @@ class ModelFile(NamedTuple):
     outputs: dict[str, TensorInfo]
 
     def in_shape(self, outputs: Sequence[Array]) -> list[Array]:
-        """Layers and formats differ on whether a lone number has an axis. Any other difference is left to be seen."""
-        pairs = zip(outputs, self.outputs.values(), strict=True)
-        return [
-            array.reshape(info.shape) if {array.shape, info.shape} == {(), (1,)} else array for array, info in pairs
-        ]
+        return in_shape(outputs, self.outputs.values())
+
+
+def in_shape(arrays: Iterable[Array], tensors: Iterable[TensorInfo]) -> list[Array]:
+    """Layers and formats differ on whether a lone number has an axis. Any other difference is left to be seen."""
+    pairs = zip(arrays, tensors, strict=True)
+    return [array.reshape(info.shape) if {array.shape, info.shape} == {(), (1,)} else array for array, info in pairs]
 
 
 class GraphAdapter(Adapter):

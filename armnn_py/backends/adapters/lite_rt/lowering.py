@@ -78,7 +78,8 @@ def padded_pooling(add: Add, descriptor: Pooling2dDescriptor, output: Tensor, x:
         return None
     if not is_max and descriptor.padding_method is PaddingMethod.Exclude:
         return None
-    return add(replace(descriptor, **_NO_PADDING), _padded(add, descriptor, x, -inf if is_max else 0), output=output)
+    value = float(np.finfo(np.float32).min) if is_max else 0  # MAX_POOL_2D returns nothing lower anyway
+    return add(replace(descriptor, **_NO_PADDING), _padded(add, descriptor, x, value), output=output)
 
 
 def _padded(add: Add, descriptor: Any, x: Tensor, value: float) -> Tensor:

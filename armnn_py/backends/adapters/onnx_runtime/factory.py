@@ -72,7 +72,9 @@ class OnnxRuntime(GraphAdapter):
         return list(node.restore(*_run(session, feeds)))
 
     def compile_graph(self, graph: Graph) -> Compiled:
-        return self.compile_whole(graph)  # this runtime has a switch
+        """This runtime has a switch. But even when that is off, it merges the casts round a Float16 operator."""
+        has_float16 = any(DataType.Float16 in node.info.data_types for node in graph.nodes)
+        return super().compile_graph(graph) if has_float16 else self.compile_whole(graph)
 
     def compile_whole(self, graph: Graph) -> Compiled:
         model = self.model_of(graph)

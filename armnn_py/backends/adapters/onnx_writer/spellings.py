@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from armnn_py.backends.adapters.adapter import Translations
 from armnn_py.backends.adapters.onnx_model import OPSET, quantization
 from armnn_py.backends.adapters.onnx_runtime import (  # noqa: F401  (each registers its translations)
@@ -31,6 +33,7 @@ from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.layers.binary import ARITHMETIC, Arithmetic, BinaryOperation, ComparisonDescriptor, ComparisonOperation
+from armnn_py.layers.blocks import BatchBlocks, BatchToSpaceNdDescriptor, SpaceToBatchNdDescriptor
 from armnn_py.layers.fused import FusedDescriptor
 from armnn_py.layers.gated_activation import GatedActivationDescriptor, GateFunction, GatePacking
 from armnn_py.layers.matmul import BatchMatMulDescriptor
@@ -149,6 +152,39 @@ def l2_pooling(model: Model, descriptor: PoolingDescriptor, source: Input, targe
     squares: Any = model.add("Mul", source.array, source.array)
     means = spell(model, replace(descriptor, pool_type=PoolingAlgorithm.Average), source.holding(squares), target)
     return model.add("Sqrt", *means)
+
+
+@_SPELLINGS.of(SpaceToBatchNdDescriptor)
+def space_to_batch(model: Model, descriptor: SpaceToBatchNdDescriptor, source: Input, target: TensorInfo) -> Any:
+    channels, blocks = _channel_axis(descriptor), descriptor.block_shape
+    x: Any = np.moveaxis(source.array, channels, -1)
+    if np.any(descriptor.pad_list):
+        x = model.add("Pad", x, int64s([(0, 0), *descriptor.pad_list, (0, 0)]).T.ravel())
+    cut = [each for extent, block in zip(x.shape[1:-1], blocks, strict=True) for each in (extent // block, block)]
+    moved = x.reshape(x.shape[0], *cut, -1).transpose(_blocks_first(len(blocks)))
+    return np.moveaxis(moved.reshape(-1, *cut[::2], x.shape[-1]), -1, channels)
+
+
+@_SPELLINGS.of(BatchToSpaceNdDescriptor)
+def batch_to_space(model: Model, descriptor: BatchToSpaceNdDescriptor, source: Input, target: TensorInfo) -> Any:
+    channels, blocks = _channel_axis(descriptor), descriptor.block_shape
+    x: Any = np.moveaxis(source.array, channels, -1)
+    extents = np.multiply(x.shape[1:-1], blocks)
+    moved = x.reshape(*blocks, -1, *x.shape[1:]).transpose(np.argsort(_blocks_first(len(blocks))).tolist())
+    y = moved.reshape(-1, *extents, x.shape[-1])
+    if np.any(descriptor.crops):
+        before, after = int64s(descriptor.crops).T
+        y = model.add("Slice", y, before, int64s(extents - after), int64s(range(1, len(blocks) + 1)))
+    return np.moveaxis(y, -1, channels)
+
+
+def _channel_axis(descriptor: BatchBlocks) -> int:
+    return 1 if descriptor.data_layout.channel_axis == 1 else -1  # the rank may be 3
+
+
+def _blocks_first(count: int) -> list[int]:
+    """Of the batch, each spatial axis followed by the places in its block, and the channels."""
+    return [*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count + 2, 2)]
 
 
 @_SPELLINGS.of(FusedDescriptor)
