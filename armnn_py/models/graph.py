@@ -25,6 +25,11 @@ class GraphBuilder:
         self._sizes, self.file = sizes, file
         self.inputs: dict[str, Tensor] = {}
         self._nodes: dict[str, Node] = {}
+        self.departure = ""
+
+    def depart_from_file(self, how: str) -> None:
+        """The format's own runtime would compute something else, so no backend is given the file itself."""
+        self.departure = how
 
     def add_inputs(self, declared: Mapping[str, tuple[DeclaredShape, TensorInfo]]) -> dict[str, Tensor]:
         """All the model's inputs, each with an info whose type and quantization count.
@@ -43,7 +48,7 @@ class GraphBuilder:
                 raise InvalidArgumentError(f"input {name!r} is {_spelt(shape)}: give its size")
             else:
                 size = tuple(extent or 1 for extent in shape)
-            self.inputs[name] = Tensor(_within_limit(replace(like, shape=size)))
+            self.inputs[name] = Tensor(within_limit(replace(like, shape=size)))
         return dict(self.inputs)
 
     def add(self, name: str, descriptor: Descriptor, *inputs: Tensor, like: TensorInfo | None = None) -> Tensor:
@@ -55,7 +60,7 @@ class GraphBuilder:
     ) -> tuple[Tensor, ...]:
         shapes = descriptor.infer_output_shapes([each.shape for each in inputs])
         likes = likes or [inputs[0].info] * len(shapes)
-        infos = [_within_limit(replace(like, shape=shape)) for like, shape in zip(likes, shapes, strict=False)]
+        infos = [within_limit(replace(like, shape=shape)) for like, shape in zip(likes, shapes, strict=False)]
         node = Node(unused_name(name, self._nodes), descriptor, tuple(inputs), tuple(map(Tensor, infos)))
         descriptor.validate(node.info)
 
@@ -92,7 +97,8 @@ class GraphBuilder:
     def finish(self, outputs: Mapping[str, Tensor]) -> Graph:
         if not outputs:
             raise InvalidArgumentError("the model has no output")
-        return Graph(self.inputs, dict(outputs), needed_nodes([*self._nodes.values()], outputs.values()), self.file)
+        nodes = needed_nodes([*self._nodes.values()], outputs.values())
+        return Graph(self.inputs, dict(outputs), nodes, None if self.departure else self.file)
 
 
 def reference_outputs(node: Node, inputs: Sequence[Array], rules: IntegerRules = IntegerRules.Real) -> list[Array]:
@@ -114,7 +120,7 @@ def unused_name(name: str, taken: Container[str]) -> str:
     return found
 
 
-def _within_limit(info: TensorInfo) -> TensorInfo:
+def within_limit(info: TensorInfo) -> TensorInfo:
     if info.num_elements > DEFAULT_MAX_ELEMENTS:
         raise InvalidArgumentError(f"{info} has more than the limit of {DEFAULT_MAX_ELEMENTS} elements")
     return info

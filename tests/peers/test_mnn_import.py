@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from first_release import FirstRelease, additions_in
 
 import armnn_py as ann
 from armnn_py.models.executor import Executor
+from armnn_py.models.forms import in_later_forms
 from armnn_py.models.importers import load_model
+from armnn_py.models.importers.flatbuffer import Table
 from armnn_py.models.importers.mnn import TRANSLATIONS
-from armnn_py.models.importers.mnn.flatbuffer import Table
 from armnn_py.models.importers.mnn.kinds import kind_of
 
 pytest.importorskip("MNN")
@@ -93,6 +95,12 @@ def plain(*ops, **keywords):
 
 def from_onnx(*arguments, **keywords):
     return lambda folder: converted(folder, *arguments, **keywords)
+
+
+def quantized_product(bits, *flags):
+    weights = noise(64, 16)
+    weights[:32, 1], weights[32:, 2] = 0, 0.75  # blocks without a step
+    return from_onnx("MatMul", weights, shape=(3, 64), flags=["--weightQuantBits", str(bits), *flags])
 
 
 def convolution(kind="Convolution", *inputs, outputs=4, depth=6, **common):
@@ -245,6 +253,13 @@ MODELS = {
     "scale alone": direct(op("Scale", Scale={"channels": 6, "scaleData": listed(6)})),
     **{f"softmax {axis}": direct(op("Softmax", Axis={"axis": axis})) for axis in (1, -1)},
     "layer norm": plain(op("LayerNorm", LayerNorm={"axis": [-2, -1], **LAYER_NORM})),
+    "layer norm bare": plain(op("LayerNorm", LayerNorm={"axis": [-1], "epsilon": 0.1})),
+    "rms norm": plain(op("LayerNorm", LayerNorm={"axis": [-2, -1], "useRMSNorm": True, **LAYER_NORM})),
+    "rms norm bare": plain(op("LayerNorm", LayerNorm={"axis": [-1], "useRMSNorm": True, "epsilon": 0.1})),
+    "cum sum": plain(op("CumSum", 0, ints(-2), CumSum={"reverse": True})),
+    "cum sum exclusive": plain(op("CumSum", 0, ints(1), CumSum={"exclusive": True})),
+    "top k": plain(op("TopKV2", 0, ints(3), outputs=2)),
+    "top k axis": plain(op("TopKV2", 0, ints(2), ints(1), TopKV2={"largest": False}, outputs=2)),
     "layer norm inside": plain(op("LayerNorm", LayerNorm={"axis": [1], "gamma": listed(6), "beta": listed(2, 3)})),
     "layer norm groups": plain(op("LayerNorm", LayerNorm={"group": 3, "epsilon": 0.1})),
     **{
@@ -306,6 +321,13 @@ MODELS = {
     },
     "onnx float16": from_onnx("Conv", noise(4, 6, 3, 3), noise(4), flags=["--fp16"]),
     "onnx float16 constant": from_onnx("Mul", noise(6, 7, 8), flags=["--fp16"]),
+    "weights 8": from_onnx("Conv", noise(16, 6, 3, 3), flags=["--weightQuantBits", "8"]),
+    "weights 3": from_onnx("Conv", noise(16, 6, 3, 3), flags=["--weightQuantBits", "3"]),
+    "weights depthwise": from_onnx("Conv", noise(6, 1, 3, 3), group=6, flags=["--weightQuantBits", "8"]),
+    "weights deconv": from_onnx("ConvTranspose", noise(6, 16, 3, 3), flags=["--weightQuantBits", "8"]),
+    "weights in blocks": quantized_product(4, "--weightQuantBlock", "32", "--weightQuantAsymmetric=1"),
+    "weights symmetric": quantized_product(4, "--weightQuantBlock", "32", "--weightQuantAsymmetric=0"),
+    "weights in rows": quantized_product(8),
     "onnx groups": from_onnx("Conv", noise(9, 2, 3, 3), group=3, pads=[1, 0, 0, 2]),
     "onnx conv1d": from_onnx("Conv", noise(4, 6, 3), shape=(2, 6, 9), pads=[1, 2], strides=[2]),
     "onnx conv3d": from_onnx(
@@ -350,7 +372,32 @@ def check(path, sizes=(), theirs=None):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_it_agrees_with_mnn(name, tmp_path):
-    check(MODELS[name](tmp_path))
+    check(path := MODELS[name](tmp_path))
+    if not name.startswith(("cum sum", "top k", "unary COS", "unary ERF", "unary SIGN")):  # which came later
+        assert not additions_in(in_later_forms(load_model(path), FirstRelease()))
+
+
+@pytest.mark.parametrize(
+    ("name", "later"),
+    {
+        "select by input": "Select",
+        "layer norm": "LayerNormalization",
+        "layer norm bare": "LayerNormalization",
+        "rms norm": "RmsNormalization",
+        "rms norm bare": "RmsNormalization",
+        "unary RECIPROCAL": "OnnxElementwise",
+        "integer MOD": "OnnxElementwise",
+        "weights in blocks": "Int4",
+        "weights symmetric": "Int4",
+        "weights in rows": "BlockScales",
+    }.items(),
+)
+def test_a_later_form_gives_the_same_and_goes_only_to_a_backend_that_has_it(name, later, tmp_path):
+    inputs, expected = run(path := MODELS[name](tmp_path))
+    for factory, has_it in (ann.create_factory("CpuRef"), True), (FirstRelease(), False):
+        graph = in_later_forms(load_model(path), factory)
+        assert (later in additions_in(graph)) == has_it
+        np.testing.assert_allclose(*Executor(graph, factory).run([*inputs.values()]), *expected.values(), 1e-5, 1e-5)
 
 
 def test_batch_norm_agrees_with_the_scale_that_mnn_makes_of_it(tmp_path):
@@ -395,8 +442,11 @@ def test_the_size_can_be_changed_and_layers_keep_their_names(tmp_path):
 
 
 REFUSALS = {
-    "'TopKV2', 'UnaryOp ROUND', 'number 153'": direct(unary("ROUND"), op("Svd"), op("TopKV2")),
-    "compression of the weights": from_onnx("Conv", noise(16, 6, 3, 3), flags=["--weightQuantBits", "8"]),
+    "'UnaryOp ROUND', 'Where', 'number 153'": direct(unary("ROUND"), op("Svd"), op("Where")),
+    "'Where'; Eltwise 't2': .*; the form of 1 more": direct(op("Where"), op("Eltwise", 0, Eltwise={}), unary("SIN")),
+    "compression of the weights": direct(
+        op("Convolution", Convolution2D={"common": {"outputCount": 1}, "quanParameter": {"type": 2}})
+    ),
     "a quantized model": direct(op("ReLU"), extraTensorDescribe=[{"index": 1, "quantInfo": {"scale": 0.1}}]),
     "external weight file": from_onnx("Conv", noise(64, 6, 3, 3), flags=["--saveExternalData"]),
     "Convolution 't1': an NHWC input": direct(convolution(), format="NHWC"),
@@ -416,7 +466,7 @@ REFUSALS = {
     "repeating the edge": plain(op("Padding", 0, ints(*[1] * 8), PadParam={"mode": "EDGE"})),
     "must be constant": plain(cast("DT_INT32"), op("Tile", 0, 1)),
     "reduction number 2": plain(op("Reduction", ReductionParam={"operation": "SUMSQ"})),
-    "useRMSNorm": plain(op("LayerNorm", LayerNorm={"axis": [-1], "useRMSNorm": True})),
+    "useRMSNorm": plain(op("LayerNorm", LayerNorm={"axis": [1], "useRMSNorm": True})),
     "more than": plain(op("Range", np.array(0.0), np.array(1e12), np.array(1.0))),
 }
 

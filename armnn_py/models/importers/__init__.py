@@ -22,10 +22,12 @@ def load_model(path: str | PathLike[str], sizes: Sequence[Shape] = ()) -> Graph:
     return _read(path, builder, Gaps(builder))
 
 
-def load_remainder(path: Path, sizes: Sequence[Shape], feed: Callable[[Graph], list[Array]]) -> Remainder:
-    """The model's own runtime stands in for the operators that have no layers, on the inputs that `feed` gives."""
+def load_remainder(
+    path: Path, sizes: Sequence[Shape], feed: Callable[[Graph], list[Array]], falls_back: bool = True
+) -> Remainder:
+    """With the inputs that `feed` gives. The model's own runtime may stand in for operators that have no layers."""
     builder = GraphBuilder(sizes, path)
-    gaps = Gaps(builder, feed)
+    gaps = Gaps(builder, feed, falls_back)
     return gaps.remainder(_read(path, builder, gaps))
 
 

@@ -81,21 +81,25 @@ class Remainder:
     inputs: list[Array]
     gaps: list[Gap]
     runtime: str
+    departure: str
+    """How the graph differs from what the file means to its own runtime, if it does."""
 
     @property
     def caveats(self) -> list[str]:
         if not self.gaps:
-            return []
+            return [f"The backend was given the layers and not the file: {self.departure}."] * bool(self.departure)
         lines = [f"  {kind} {name!r:.100}: {reason or 'it is not supported'}" for kind, name, reason in self.gaps]
         heading = f"There is no verdict on the whole model. {self.runtime} stood in for these, which were not checked:"
         return ["\n".join([heading, *lines])]
 
 
 class Gaps:
-    """With `feed`, which gives the arrays for a graph's inputs, the model's own runtime fills the gaps."""
+    """`feed` gives the arrays for a graph's inputs. With `falls_back`, the model's own runtime fills the gaps."""
 
-    def __init__(self, builder: GraphBuilder, feed: Callable[[Graph], list[Array]] | None = None) -> None:
-        self._builder, self._feed = builder, feed
+    def __init__(
+        self, builder: GraphBuilder, feed: Callable[[Graph], list[Array]] | None = None, falls_back: bool = False
+    ) -> None:
+        self._builder, self._feed, self._falls_back = builder, feed, falls_back
         self._gaps: list[Gap] = []
         self._unknown: set[Key] = set()
         """Results that no operator can be given: there is no tensor for them, or only a stand-in for a constant."""
@@ -129,7 +133,8 @@ class Gaps:
     def remainder(self, graph: Graph) -> Remainder:
         """Of the graph that `translate` gave."""
         supplied = [self._supplied[each][1] for each in graph.inputs.values() if each in self._supplied]
-        return Remainder(graph, [*self._fed, *supplied], self._gaps, self._results.runtime if self._results else "")
+        runtime = self._results.runtime if self._results else ""
+        return Remainder(graph, [*self._fed, *supplied], self._gaps, runtime, self._builder.departure)
 
     def _translated(self, step: Step) -> bool:
         if not step.translate:
@@ -176,7 +181,7 @@ class Gaps:
 
     def _has_results(self, source: Source) -> bool:
         """If the runtime fails, the gaps are only listed."""
-        if self._feed and not self._results and not self._failure:
+        if self._falls_back and not self._results and not self._failure:
             inputs = self._fed
             try:
                 self._results = source.run(inputs)

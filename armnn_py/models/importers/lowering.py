@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from math import inf, prod
+from math import inf, pi, prod, sqrt
 
 import numpy as np
 
@@ -17,17 +17,20 @@ from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor,
 from armnn_py.layers.cast import CastDescriptor
 from armnn_py.layers.clamp import Clamping, clamp_of
 from armnn_py.layers.convolution import Convolution2dDescriptor
+from armnn_py.layers.indexing import GatherDescriptor
 from armnn_py.layers.joining import ConcatDescriptor, StackDescriptor
 from armnn_py.layers.padding import PadDescriptor
 from armnn_py.layers.quantize import QuantizeDescriptor
 from armnn_py.layers.rearranging import Margins, with_entry
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, ArgMinMaxFunction, ReduceDescriptor, ReduceOperation
+from armnn_py.layers.select import SelectDescriptor
 from armnn_py.layers.slicing import SplitterDescriptor
 from armnn_py.layers.tiling import BroadcastToDescriptor
 from armnn_py.layers.transpose import ReshapeDescriptor, TransposeDescriptor
-from armnn_py.models.graph import GraphBuilder
+from armnn_py.models.graph import GraphBuilder, within_limit
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+_MUL = ElementwiseBinaryDescriptor(operation=BinaryOperation.Mul)
 
 
 @contextmanager
@@ -148,6 +151,23 @@ class Lowering:
         if (low, high) == (0, inf):
             return self.activation(x, ActivationFunction.ReLu)
         return self.activation(x, ActivationFunction.BoundedReLu, high, low)
+
+    def gelu_by_tanh(self, x: Tensor) -> Tensor:
+        """`(1 + tanh(y)) / 2` is `sigmoid(2 * y)`."""
+        squares, gain = self.aside("Square").activation(x, ActivationFunction.Square), sqrt(8 / pi)
+        factor = self.aside("Linear").activation(squares, ActivationFunction.Linear, 0.044715 * gain, gain)
+        gate = self.aside("Sigmoid").activation(self.aside("Mul").layer(_MUL, factor, x), ActivationFunction.Sigmoid)
+        return self.layer(_MUL, x, gate)
+
+    def select(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        """A Gather from both operands end to end. Products with the mask would let through the other side's NaN."""
+        within_limit(replace(x.info, shape=np.broadcast_shapes(condition.shape, x.shape, y.shape)))
+        first, second = (np.arange(prod(side.shape), dtype=np.int32).reshape(side.shape) for side in (x, y))
+        second += first.size
+        both = self.aside("Concat").concat([self.aside("Flatten").reshape(side, (-1,)) for side in (x, y)], 0)
+        steps = self.aside("Mul").layer(_MUL, self.indices(condition), constant(first - second))
+        places = self.aside("Add").layer(ElementwiseBinaryDescriptor(), steps, constant(second))
+        return self.builder.offer(self.layer(GatherDescriptor(), both, places), (SelectDescriptor(), (condition, x, y)))
 
     def split(self, x: Tensor, axis: int, extents: Sequence[int]) -> tuple[Tensor, ...]:
         return self.builder.add_several(self.name, SplitterDescriptor.along(axis, x.shape, extents), [x])

@@ -7,10 +7,10 @@ from armnn_py.core.graph import Graph, Tensor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.graph import DeclaredShape, GraphBuilder, unused_name
 from armnn_py.models.importers import by_distinct_names
+from armnn_py.models.importers.flatbuffer import Table
 from armnn_py.models.importers.gaps import Gaps, Source, Step
 from armnn_py.models.importers.lowering import translating
 from armnn_py.models.importers.mnn import along_axes, elementwise, pooling, rearranging, resize, shapes, weighted
-from armnn_py.models.importers.mnn.flatbuffer import Table
 from armnn_py.models.importers.mnn.kinds import kind_of
 from armnn_py.models.importers.mnn.operator import Format, Operator, Translation, Value, data_type, refuse_if
 

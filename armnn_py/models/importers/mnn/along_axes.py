@@ -1,12 +1,15 @@
 """Reductions, normalizations, and the operators with a parameter for each channel."""
 
-from functools import partial
+from collections.abc import Sequence
+from functools import partial, reduce
 from math import prod
+
+import numpy as np
 
 import armnn_py as ann
 from armnn_py.core.data_types import DataLayout, DataType
-from armnn_py.core.graph import Tensor
-from armnn_py.models.importers.lowering import from_front
+from armnn_py.core.graph import Tensor, constant
+from armnn_py.models.importers.lowering import from_front, known_values
 from armnn_py.models.importers.mnn.elementwise import arithmetic
 from armnn_py.models.importers.mnn.operator import Format, Operator, Translation, refuse_external, refuse_if, stored
 
@@ -51,22 +54,62 @@ def _layer_norm(op: Operator) -> Tensor:
     options, rank = op.options, len(op[0].shape)
     refuse_external(options, 5)
     refuse_if(Format.NC4HW4 in (op.inputs[0].format, op.default_format), "an NC4HW4 input")
-    refuse_if(options.flag(6), "useRMSNorm")
     axes, groups = [from_front(axis, rank) for axis in options.integers(0)], options.integer(4, 1)
     if groups > 1:
         refuse_if(axes and axes[-1] != rank - 1, f"grouping with the axes {axes}")
         axes = list(range(1, rank))
     refuse_if(not axes or axes != list(range(axes[0], axes[-1] + 1)), f"the list of axes {axes!s:.60}")
 
-    # Each run that is normalized becomes a plane of InstanceNormalization, with the axes after it as the channels.
     shape, start, stop = op[0].shape, axes[0], axes[-1] + 1
+    is_plain, is_affine = groups <= 1 and stop == rank, options.has(2) and options.has(3)
+
+    def parameters(*extents: int) -> list[Tensor]:
+        return [stored(options.array(field, "f4"), extents, "gamma or beta") for field in (2, 3) if is_affine]
+
+    if options.flag(6):
+        refuse_if(not is_plain, "useRMSNorm with groups, or on other axes than the last,")
+        return _rms_norm(op, start, *parameters(*shape[start:]))
+
+    # Each run that is normalized becomes a plane of InstanceNormalization, with the axes after it as the channels.
     length, channels = prod(shape[start:stop]) // max(groups, 1), prod(shape[stop:])
     planes = op.aside("Planes").reshape(op[0], (prod(shape[:start]) * max(groups, 1), 1, length, channels))
     result = op.layer(ann.InstanceNormalizationDescriptor(eps=options.real(1), data_layout=DataLayout.NHWC), planes)
-    if options.has(2) and options.has(3):
-        gamma, beta = (stored(options.array(field, "f4"), (length, 1), "gamma or beta") for field in (2, 3))
+    if is_affine:
+        gamma, beta = parameters(length, 1)
         result = arithmetic("Add", op.aside("Add"), arithmetic("Mul", op.aside("Mul"), result, gamma), beta)
-    return op.aside("Reshape").reshape(result, shape)
+    result = op.aside("Reshape").reshape(result, shape)
+    if is_plain:
+        affine = parameters(*shape[start:]) or [constant(np.ones(shape[start:], "f4"))]
+        op.builder.offer(
+            result, (ann.LayerNormalizationDescriptor(axis=start, epsilon=options.real(1)), (op[0], *affine))
+        )
+    return result
+
+
+def _rms_norm(op: Operator, axis: int, gamma: Tensor | None = None, beta: Tensor | None = None) -> Tensor:
+    x, epsilon, scales = op[0], op.options.real(1), [gamma] if gamma else []
+    squares = op.aside("Square").activation(x, ann.ActivationFunction.Square)
+    means = op.aside("Mean").reduce(squares, ann.ReduceOperation.Mean, range(axis, len(x.shape)), keep=True)
+    guarded = arithmetic("Add", op.aside("Epsilon"), means, constant(np.array(epsilon, "f4")))
+    factors = [op.extra(ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation.Rsqrt), guarded), *scales]
+    result = arithmetic("Mul", op, reduce(partial(arithmetic, "Mul", op.aside("Mul")), factors[:-1], x), factors[-1])
+    op.builder.offer(result, (ann.RmsNormalizationDescriptor(axis=axis, epsilon=epsilon), (x, *scales)))
+    if not (beta and known_values(beta, "beta").any()):
+        return result
+    op.builder.free_name_of(result)
+    return arithmetic("Add", op, result, beta)
+
+
+def _cum_sum(op: Operator) -> Tensor:
+    axis, exclusive, reverse = op.numbers(1, "axis")[0], op.options.flag(0), op.options.flag(1)
+    return op.layer(ann.CumSumDescriptor(axis=axis, exclusive=exclusive, reverse=reverse), op[0])
+
+
+def _top_k(op: Operator) -> Sequence[Tensor]:
+    """MNN sorts whatever the file says, and breaks ties in no set way."""
+    axis = op.numbers(2, "axis")[0] if op.has(2) else -1
+    descriptor = ann.TopKDescriptor(k=op.numbers(1, "k")[0], axis=axis, largest=op.options.flag(2, True))
+    return op.builder.add_several(op.name, descriptor, [op[0]], [op[0].info, ann.TensorInfo((), DataType.Signed32)])
 
 
 def _reduction(op: Operator) -> Tensor:
@@ -87,10 +130,12 @@ TRANSLATIONS: dict[str, Translation] = {
     "ArgMax": partial(_arg, "Max"),
     "ArgMin": partial(_arg, "Min"),
     "BatchNorm": _batch_norm,
+    "CumSum": _cum_sum,
     "LRN": _local_response,
     "LayerNorm": _layer_norm,
     "PReLU": _prelu,
     "Reduction": _reduction,
     "Scale": _scale,
     "Softmax": lambda op: op.layer(ann.SoftmaxDescriptor(axis=op.options.integer(0)), op[0]),
+    "TopKV2": _top_k,
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
-from math import pi, prod, sqrt
+from math import prod
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from armnn_py.models.importers.mnn.operator import Operator, Translation, Value,
 
 _Function = ann.ActivationFunction
 _BOOL = 10
+_BOOLEAN = TensorInfo((), DataType.Boolean)
 
 
 def arithmetic(operation: str, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
@@ -24,14 +25,16 @@ def arithmetic(operation: str, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
 
 def _compare(operation: str, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
     descriptor = ann.ComparisonDescriptor(operation=ann.ComparisonOperation(operation))
-    return op.indices(op.layer(descriptor, x, y, like=TensorInfo((), DataType.Boolean)))
+    return op.indices(op.layer(descriptor, x, y, like=_BOOLEAN))
 
 
 def _remainder(of_floats: bool, op: Lowering, x: Tensor, y: Tensor) -> Tensor:
     """With the divisor's sign. MNN gives that only for FLOORMOD of floats and for MOD of integers."""
     refuse_if(x.info.data_type.is_float != of_floats, f"an input of {x.info.data_type}")
     quotient = arithmetic("FloorDiv", op.aside("FloorDiv"), x, y)
-    return arithmetic("Sub", op, x, arithmetic("Mul", op.aside("Mul"), quotient, y))
+    result = arithmetic("Sub", op, x, arithmetic("Mul", op.aside("Mul"), quotient, y))
+    exact = ann.ElementwiseBinaryDescriptor(operation=ann.BinaryOperation.Mod)  # MNN's floats round at each step
+    return result if of_floats else op.builder.offer(result, (exact, (x, y)))
 
 
 def _binary(combine: Callable[[Lowering, Tensor, Tensor], Tensor], op: Operator) -> Value:
@@ -63,27 +66,27 @@ def _relu(op: Operator) -> Tensor:
     return op.activation(op[0], _Function.LeakyReLu if slope else _Function.ReLu, slope)
 
 
-def _gelu_by_tanh(op: Operator) -> Tensor:
-    """`(1 + tanh(y)) / 2` is `sigmoid(2 * y)`."""
-    squares, gain = op.aside("Square").activation(op[0], _Function.Square), 2 * sqrt(2 / pi)
-    factor = op.aside("Linear").activation(squares, _Function.Linear, 0.044715 * gain, gain)
-    return _gated(op, arithmetic("Mul", op.aside("Mul"), factor, op[0]))
+def _silu(op: Operator) -> Tensor:
+    return arithmetic("Mul", op, op[0], op.aside("Sigmoid").activation(op[0], _Function.Sigmoid))
 
 
-def _gated(op: Operator, gate: Tensor) -> Tensor:
-    return arithmetic("Mul", op, op[0], op.aside("Sigmoid").activation(gate, _Function.Sigmoid))
+def _reciprocal(op: Operator) -> Tensor:
+    result = arithmetic("Div", op, constant(np.ones((), "f4")), op[0])
+    return op.builder.offer(result, (ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation.Reciprocal), (op[0],)))
 
 
 def _select(op: Operator) -> Value:
-    """No layer selects, and a weighted sum would spread infinities, so we gather from the two choices end to end."""
+    """A weighted sum would spread infinities, so a backend without Select gathers from the two choices end to end."""
     shape = np.broadcast_shapes(*(each.shape for each in op.operands))
     check_count(2 * (count := prod(shape)))
     widen, flatten = ann.BroadcastToDescriptor(broadcast_to_shape=shape), op.aside("Flatten").reshape
     choices = [flatten(each if each.shape == shape else op.extra(widen, each), [count]) for each in (op[1], op[2])]
-    second = _compare("Equal", op.aside("Equal"), op[0], constant(np.zeros((), "i4")))
+    is_zero = op.aside("Equal").layer(ann.ComparisonDescriptor(), op[0], constant(np.zeros((), "i4")), like=_BOOLEAN)
+    second = op.aside("Equal").indices(is_zero)
     starts = arithmetic("Mul", op.aside("Mul"), second, constant(np.array(count, "i4")))
     places = arithmetic("Add", op.aside("Add"), starts, constant(np.arange(count, dtype="i4").reshape(shape)))
-    return Value(op.layer(ann.GatherDescriptor(), op.aside("Concat").concat(choices, 0), places), op.inputs[1].format)
+    result = op.layer(ann.GatherDescriptor(), op.aside("Concat").concat(choices, 0), places)
+    return Value(op.builder.offer(result, (ann.SelectDescriptor(), (is_zero, op[2], op[1]))), op.inputs[1].format)
 
 
 def _cast(op: Operator) -> Tensor:
@@ -109,10 +112,10 @@ _UNARY: dict[str, Translation] = {
     },
     **{name.upper(): _activation(name) for name in ("HardSwish", "Sigmoid", "Square")},
     "FLOOR": _plain(ann.FloorDescriptor()),
-    "GELU": _gelu_by_tanh,
+    "GELU": lambda op: op.gelu_by_tanh(op[0]),
     "GELU_STANDARD": _activation("Gelu"),
-    "RECIPROCAL": lambda op: arithmetic("Div", op, constant(np.ones((), "f4")), op[0]),
-    "SILU": lambda op: _gated(op, op[0]),
+    "RECIPROCAL": _reciprocal,
+    "SILU": _silu,
     "TANH": _activation("TanH", 1, 1),
 }
 TRANSLATIONS: dict[str, Translation] = {

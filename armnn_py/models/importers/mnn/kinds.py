@@ -1,6 +1,6 @@
 """The names behind MNN's operator numbers: those that we translate, and common ones that we do not."""
 
-from armnn_py.models.importers.mnn.flatbuffer import Table
+from armnn_py.models.importers.flatbuffer import Table
 
 _OPERATORS = {
     2: "ArgMax", 4: "InstanceNorm", 5: "BatchToSpaceND", 7: "BinaryOp", 9: "Cast", 10: "Concat", 11: "Const",

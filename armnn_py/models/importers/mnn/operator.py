@@ -8,8 +8,8 @@ from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
+from armnn_py.models.importers.flatbuffer import Table
 from armnn_py.models.importers.lowering import Lowering, known_values
-from armnn_py.models.importers.mnn.flatbuffer import Table
 
 # MNN computes in 32 bits, also where the file says double (2), int64 (9) or bool (10).
 _TYPES = {**dict.fromkeys((1, 2), DataType.Float32), **dict.fromkeys((3, 9, 10), DataType.Signed32)}

@@ -9,8 +9,9 @@ import armnn_py as ann
 from armnn_py.core.data_types import Array, DataLayout, Shape
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
+from armnn_py.models.importers.flatbuffer import Table
 from armnn_py.models.importers.lowering import known_values, same_padding
-from armnn_py.models.importers.mnn.flatbuffer import Table
+from armnn_py.models.importers.mnn.compression import scaled_weights
 from armnn_py.models.importers.mnn.operator import (
     Operator,
     Translation,
@@ -19,6 +20,7 @@ from armnn_py.models.importers.mnn.operator import (
     refuse_if,
     stored,
 )
+from armnn_py.models.importers.scaled_weights import ScaledWeights
 
 _NCHW = DataLayout.NCHW
 _EXPLICIT, _VALID, _SAME = range(3)
@@ -56,17 +58,20 @@ def _activated(op: Operator, x: Tensor, relu: bool, relu6: bool) -> Tensor:
     return op.fused_clamp(x) if relu else x
 
 
-def _parameters(op: Operator, common: _Common) -> tuple[Array, Tensor]:
-    """The flat weights, and the bias."""
-    options = op.options
+def _parameters(op: Operator, common: _Common) -> tuple[Array, Tensor, ScaledWeights | None]:
+    """The flat weights, the bias, and the weights as they are stored if that is with scales."""
+    options, scaled = op.options, None
     refuse_external(options, 6)
     weights, bias, compression = options.array(1, "f4"), options.array(2, "f4"), options.table(3)
-    refuse_if(options.has(4) or (compression and compression.integer(2) != _FLOAT16_WEIGHTS), _COMPRESSED)
-    if compression:
+    refuse_if(options.has(4), _COMPRESSED)
+    if compression.integer(2) == _FLOAT16_WEIGHTS:
         weights = compression.array(0, "u1").view("<f2")
+    elif compression:
+        scaled = scaled_weights(compression, common.outputs)
+        weights = known_values(scaled.real(op, op[0].info), "weights")
     if given := [known_values(each, "weights and bias") for each in op.operands[1 : -common.has_output_shape or None]]:
         weights, bias = given[0], given[1] if given[1:] else np.zeros(min(max(common.outputs, 0), given[0].size))
-    return weights, stored(bias, [common.outputs], "bias")
+    return weights, stored(bias, [common.outputs], "bias"), None if given else scaled
 
 
 def _channels_per_group(channels: int, groups: int) -> int:
@@ -77,10 +82,16 @@ def _channels_per_group(channels: int, groups: int) -> int:
 
 def _convolution(depthwise: bool, op: Operator) -> Tensor:
     x, common = op.image(4), _Common(op.options.table(0))
-    (flat, bias), groups = _parameters(op, common), x.shape[1] if depthwise else common.groups
+    (flat, bias, scaled), groups = _parameters(op, common), x.shape[1] if depthwise else common.groups
     refuse_if(depthwise and common.outputs != groups, f"making {common.outputs} channels from {groups}")
     weights = stored(flat, (common.outputs, _channels_per_group(x.shape[1], groups), *common.window), "kernel")
     geometry = common.strides, *common.pads(x.shape), common.dilations
+    if scaled and groups == 1 and {*x.shape[2:], *common.window} == {1} and not np.any(common.pads(x.shape)):
+        # The converter's spelling of a matrix product, and only a product takes block scales.
+        product = ann.FullyConnectedDescriptor(bias_enabled=True, transpose_weight_matrix=True)
+        rows = op.aside("Flatten").reshape(x, x.shape[:2])
+        result = scaled.offer(op, op.layer(product, rows, op.reshape(weights, weights.shape[:2]), bias))
+        return op.aside("Reshape").reshape(_activated(op, result, common.relu, common.relu6), (*result.shape, 1, 1))
     if depthwise or groups == x.shape[1] > 1:
         each_alone = ann.DepthwiseConvolution2dDescriptor.from_axes(*geometry, bias_enabled=True)
         result = op.layer(each_alone, x, op.transpose(weights, (1, 2, 3, 0)), bias)
@@ -93,7 +104,7 @@ def _convolution(depthwise: bool, op: Operator) -> Tensor:
 def _deconvolution(depthwise: bool, op: Operator) -> Tensor:
     x, common = op.image(4), _Common(op.options.table(0))
     refuse_if(common.dilations != (1, 1), "dilation")
-    (flat, bias), groups = _parameters(op, common), x.shape[1] if depthwise else common.groups
+    (flat, bias, _), groups = _parameters(op, common), x.shape[1] if depthwise else common.groups
     inputs, outputs = (_channels_per_group(each, groups) for each in (x.shape[1], common.outputs))
     weights = op.transpose(stored(flat, (groups, inputs, outputs, *common.window), "kernel"), (0, 2, 1, 3, 4))
     weights = op.reshape(weights, (common.outputs, inputs, *common.window))

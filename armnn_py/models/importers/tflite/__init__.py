@@ -10,8 +10,9 @@ from armnn_py.core.graph import Graph, Tensor
 from armnn_py.models.graph import GraphBuilder, unused_name
 from armnn_py.models.importers import by_distinct_names
 from armnn_py.models.importers.gaps import Gaps, Step
-from armnn_py.models.importers.tflite.operator import Operator, Tensors, listed
+from armnn_py.models.importers.tflite.operator import Operator
 from armnn_py.models.importers.tflite.source import TfliteSource
+from armnn_py.models.importers.tflite.tensors import Tensors, listed
 from armnn_py.models.importers.tflite.translations import TRANSLATIONS
 
 

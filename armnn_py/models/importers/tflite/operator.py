@@ -1,93 +1,21 @@
-"""A model's tensors, and one operator's view of them."""
+"""One operator's view of a model's tensors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
 import tflite
 
 from armnn_py.core.data_types import Array, DataType, Shape
 from armnn_py.core.descriptor import Descriptor
-from armnn_py.core.errors import InvalidArgumentError
-from armnn_py.core.graph import Tensor, constant
+from armnn_py.core.graph import Tensor
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.models.graph import DeclaredShape, GraphBuilder
+from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
+from armnn_py.models.graph import GraphBuilder
 from armnn_py.models.importers.lowering import Lowering, known_values
+from armnn_py.models.importers.tflite.tensors import Tensors, listed
 
-_TYPES = {
-    tflite.TensorType.FLOAT32: DataType.Float32,
-    tflite.TensorType.FLOAT16: DataType.Float16,
-    tflite.TensorType.BFLOAT16: DataType.BFloat16,
-    tflite.TensorType.UINT8: DataType.QAsymmU8,
-    tflite.TensorType.INT8: DataType.QAsymmS8,
-    tflite.TensorType.INT16: DataType.QSymmS16,
-    tflite.TensorType.INT32: DataType.Signed32,
-    tflite.TensorType.INT64: DataType.Signed64,
-    tflite.TensorType.BOOL: DataType.Boolean,
-}
+_ASYMMETRIC = (DataType.QAsymmU8, DataType.QAsymmS8)
 _OPTION_TABLES = {number: name for name, number in vars(tflite.BuiltinOptions).items() if name.endswith("Options")}
-SMALLEST_SCALE = 2.0**-126  # a channel of nothing but zeros may have been given less
-
-
-def listed(table: Any, field: str) -> list[Any]:
-    """A vector's entries."""
-    return list(map(getattr(table, field), range(getattr(table, f"{field}Length")())))
-
-
-class Tensors:
-    def __init__(self, content: bytes, tables: list[Any], buffers: list[Any]) -> None:
-        self._content, self._tables, self._buffers = content, tables, buffers
-        self.computed: dict[int, Tensor] = {}
-
-    def __getitem__(self, index: int) -> Tensor:
-        if index not in self.computed:
-            stored = self.stored(index)
-            self.computed[index] = constant(stored, self.info(index))
-        return self.computed[index]
-
-    def is_constant(self, index: int) -> bool:
-        if index in self.computed:
-            return self.computed[index].data is not None
-        return not self._tables[index].IsVariable()
-
-    def name(self, index: int) -> str:
-        """The converter joins the names of all that it fused into one tensor."""
-        return (self._tables[index].Name() or b"").decode(errors="replace").partition(";")[0] or f"tensor{index}"
-
-    def declared_shape(self, index: int) -> DeclaredShape:
-        extents = listed(self._tables[index], "ShapeSignature") or listed(self._tables[index], "Shape")
-        return tuple(extent if extent > 0 else None for extent in extents)
-
-    def info(self, index: int) -> TensorInfo:
-        """In the shape that was stored, which another input size changes."""
-        shape = tuple(max(extent, 1) for extent in listed(self._tables[index], "Shape"))
-        data_type, quantization = self._data_type(index), self._tables[index].Quantization()
-        if not (data_type.is_quantized and quantization and (scales := listed(quantization, "Scale"))):
-            return TensorInfo(shape, data_type)
-        scales, offsets = np.maximum(scales, SMALLEST_SCALE).tolist(), listed(quantization, "ZeroPoint") or [0]
-        if len(scales) == 1:
-            return TensorInfo(shape, data_type, scales[0], offsets[0])
-        if any(offsets) or data_type is not DataType.QAsymmS8:
-            raise InvalidArgumentError(f"tensor {self.name(index)!r} has several scales, but is not symmetric int8")
-        return TensorInfo(
-            shape, DataType.QSymmS8, scales=tuple(scales), quantization_dim=quantization.QuantizedDimension()
-        )
-
-    def stored(self, index: int) -> Array:
-        table = self._tables[index]
-        buffer, shape = self._buffers[table.Buffer()], listed(table, "Shape")
-        if buffer.Offset() > 1:  # a large model keeps its data after its tables
-            data = np.frombuffer(self._content, np.uint8, buffer.Size(), buffer.Offset())
-        else:
-            data = buffer.DataAsNumpy() if buffer.DataLength() else np.empty(0, np.uint8)
-        if table.Sparsity() or not (data.size or 0 in shape):
-            raise InvalidArgumentError(f"tensor {self.name(index)!r} is neither computed nor a dense constant")
-        return data.view(self._data_type(index).dtype).reshape(shape).copy()
-
-    def _data_type(self, index: int) -> DataType:
-        if (number := self._tables[index].Type()) not in _TYPES:
-            raise InvalidArgumentError(f"tensor {self.name(index)!r} has type number {number}, which no layer takes")
-        return _TYPES[number]
 
 
 @dataclass(frozen=True)
@@ -140,3 +68,42 @@ class Operator(Lowering):
 
     def compute(self, descriptor: Descriptor, *inputs: Tensor) -> Tensor:
         return self.layer(descriptor, *inputs, like=self.like)
+
+    def compute_in_16_bits(self, descriptor: Descriptor, *inputs: Tensor) -> Tensor:
+        """For a mix of 8 and 16 bits. With its scale kept, a tensor changes its width and its offset exactly."""
+
+        def wide(info: TensorInfo) -> TensorInfo:
+            return replace(info, data_type=DataType.QSymmS16, offset=0)
+
+        def widened(x: Tensor) -> Tensor:
+            return self.extra(QuantizeDescriptor(), x, like=wide(x.info)) if x.info.data_type in _ASYMMETRIC else x
+
+        if self.like.data_type not in _ASYMMETRIC:
+            return self.compute(descriptor, *map(widened, inputs))
+        return self.compute(QuantizeDescriptor(), self.extra(descriptor, *map(widened, inputs), like=wide(self.like)))
+
+    def mixes_widths(self, *inputs: Tensor) -> bool:
+        """Whether these and the output are all quantized, and some but not all have 16 bits."""
+        types = {self.like.data_type, *(each.info.data_type for each in inputs)}
+        return DataType.QSymmS16 in types and len(types) > 1 and all(each.is_quantized for each in types)
+
+    def real(self, position: int, like: TensorInfo) -> Tensor:
+        """An input, dequantized to this type if it is quantized."""
+        index = self.inputs[position]
+        if index not in self.tensors.dequantized and (scaled := self.tensors.scaled(index)):
+            return scaled.real(self, like)
+        x = self[position]
+        return self.extra(DequantizeDescriptor(), x, like=like) if x.info.data_type.is_quantized else x
+
+    def weights_for(self, x: Tensor) -> Tensor:
+        """The second input. Under floats it is dequantized, where LiteRT would quantize the floats."""
+        if not x.info.data_type.is_float:
+            return self[1]
+        if self.tensors.data_type(self.inputs[1]).is_quantized:
+            self.builder.depart_from_file("its hybrid operators run in floats, where LiteRT quantizes their inputs")
+        return self.real(1, x.info)
+
+    def with_scaled_weights(self, product: Tensor) -> Tensor:
+        """Offers the layer that gave this with its weights as they are stored."""
+        scaled = product.info.data_type.is_float and self.tensors.scaled(self.inputs[1])
+        return scaled.offer(self, product) if scaled else product

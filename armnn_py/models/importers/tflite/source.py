@@ -8,7 +8,7 @@ from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.importers.gaps import Results, Source, Step
-from armnn_py.models.importers.tflite.operator import Tensors
+from armnn_py.models.importers.tflite.tensors import Tensors
 
 
 class TfliteSource(Source):

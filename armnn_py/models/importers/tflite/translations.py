@@ -1,7 +1,8 @@
 """Each operator's layers."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from armnn_py.core.data_types import DataLayout, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
+from armnn_py.models.graph import within_limit
 from armnn_py.models.importers.lowering import from_front
-from armnn_py.models.importers.tflite import windows
+from armnn_py.models.importers.tflite import int64, windows
 from armnn_py.models.importers.tflite.operator import Operator
 
 Translation = Callable[[Operator], Tensor | Sequence[Tensor]]
 _NHWC = DataLayout.NHWC
+_NEG = ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation.Neg)
 
 
 def _plain(descriptor: Descriptor) -> Translation:
@@ -30,13 +33,60 @@ def _unary(operation: str) -> Translation:
     return _plain(ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(operation)))
 
 
+def _negation(op: Operator) -> Tensor:
+    return int64.arithmetic(op, "Mul", op[0], -1) if int64.is_int64(op[0]) else op.compute(_NEG, op[0])
+
+
 def _binary(operation: str) -> Translation:
     descriptor = ann.ElementwiseBinaryDescriptor(operation=ann.BinaryOperation(operation))
-    return lambda op: windows.activated(op, op.compute(descriptor, op[0], op[1]))
+
+    def translate(op: Operator) -> Tensor:
+        if int64.is_int64(op[0]):
+            return windows.activated(op, int64.arithmetic(op, operation, op[0], op[1]))
+        compute = op.compute_in_16_bits if operation == "Mul" and op.mixes_widths(op[0]) else op.compute
+        return windows.activated(op, compute(descriptor, op[0], op[1]))
+
+    return translate
+
+
+def _add_n(op: Operator) -> Tensor:
+    *firsts, last = op.operands
+    add = ann.ElementwiseBinaryDescriptor()
+    return op.compute(add, reduce(partial(op.extra, add), firsts), last)
 
 
 def _comparison(operation: str) -> Translation:
-    return _plain(ann.ComparisonDescriptor(operation=ann.ComparisonOperation(operation)))
+    descriptor = ann.ComparisonDescriptor(operation=ann.ComparisonOperation(operation))
+    return lambda op: op.compute(
+        descriptor, *int64.comparable(op, op[0], op[1]) if int64.is_int64(op[0]) else op.operands
+    )
+
+
+def _select(op: Operator) -> Tensor:
+    """A condition of rank 1 picks whole slices along the first axis, where SELECT_V2's broadcasts."""
+    shape = (-1, *[1] * len(op[1].shape[1:])) if len(op[0].shape) == 1 and op[1].shape else op[0].shape
+    return op.select(op.aside("Reshape").reshape(op[0], shape), op[1], op[2])
+
+
+def _dequantize(op: Operator) -> Tensor:
+    if not (scaled := op.tensors.scaled(op.inputs[0])):
+        return op.compute(ann.DequantizeDescriptor(), op[0])
+    op.tensors.dequantized[op.outputs[0]] = scaled
+    return scaled.real(op, op.like)
+
+
+def _embedding_lookup(op: Operator) -> Tensor:
+    return op.indexed(ann.GatherDescriptor(), op.real(1, op.like) if op.like.data_type.is_float else op[1], op[0])
+
+
+def _cum_sum(op: Operator) -> Tensor:
+    axis, exclusive, reverse = op.numbers(1, "axis")[0], op.flag("Exclusive"), op.flag("Reverse")
+    return op.layer(ann.CumSumDescriptor(axis=axis, exclusive=exclusive, reverse=reverse), op[0])
+
+
+def _top_k(op: Operator) -> Sequence[Tensor]:
+    descriptor = ann.TopKDescriptor(k=op.numbers(1, "k")[0], stable=True)
+    return op.builder.add_several(op.name, descriptor, [op[0]], [op[0].info, op.tensors.info(op.outputs[1])])
 
 
 def _reduce(operation: str, op: Operator) -> Tensor:
@@ -51,9 +101,12 @@ def _arg(function: str, op: Operator) -> Tensor:
 
 
 def _gelu(op: Operator) -> Tensor:
-    if op.flag("Approximate"):
-        raise InvalidArgumentError("the approximation by tanh is not supported")
-    return op.activation(op[0], ann.ActivationFunction.Gelu, like=op.like)
+    if not op.flag("Approximate"):
+        return op.activation(op[0], ann.ActivationFunction.Gelu, like=op.like)
+    if op.like.data_type.is_float:
+        return op.gelu_by_tanh(op[0])
+    real = op.aside("Gelu").gelu_by_tanh(op.real(0, ann.TensorInfo((), DataType.Float32)))
+    return op.compute(ann.QuantizeDescriptor(), real)
 
 
 def _l2_normalization(op: Operator) -> Tensor:
@@ -76,6 +129,22 @@ def _resize(method: ann.ResizeMethod, op: Operator) -> Tensor:
         align_corners=op.flag("AlignCorners"), half_pixel_centers=op.flag("HalfPixelCenters"),
     )  # fmt: skip
     return op.compute(descriptor, op[0])
+
+
+def _resize_nearest(op: Operator) -> Tensor:
+    """Resize takes only one of the two flags. With both, the places are found as LiteRT does, in float32."""
+    if not (op.flag("AlignCorners") and op.flag("HalfPixelCenters")):
+        return _resize(ann.ResizeMethod.NearestNeighbor, op)
+    x, sizes = op[0], op.numbers(1, "size")
+    descriptor = ann.ResizeDescriptor(target_height=sizes[0], target_width=sizes[1], data_layout=_NHWC)
+    within_limit(replace(x.info, shape=descriptor.infer_output_shapes([x.shape])[0]))
+    for axis, size, lowering in (1, sizes[0], op.aside("Gather")), (2, sizes[1], op):
+        extent = x.shape[axis]
+        scale = np.float32(extent - 1) / np.float32(size - 1) if size > 1 else np.float32(extent)
+        places = (np.arange(size, dtype=np.float32) + np.float32(0.5)) * scale
+        nearest = np.minimum(places.astype(np.float64) + 0.5, extent - 1).astype(np.int32)
+        x = lowering.layer(ann.GatherDescriptor(axis=axis), x, constant(nearest))
+    return x
 
 
 def _pairs(op: Operator, position: int) -> tuple[tuple[int, int], ...]:
@@ -151,26 +220,26 @@ def _fill(op: Operator) -> Tensor:
     return op.layer(ann.BroadcastToDescriptor(broadcast_to_shape=op.numbers(0, "shape")), op[1])
 
 
-def _batch_mat_mul(op: Operator) -> Tensor:
-    flags = op.flag("AdjX"), op.flag("AdjY")  # its adjoint is a transpose
-    return op.compute(ann.BatchMatMulDescriptor(transpose_x=flags[0], transpose_y=flags[1]), op[0], op[1])
-
-
 TRANSLATIONS: dict[str, Translation] = {
     "CONV_2D": windows.convolution,
     "CONV_3D": windows.convolution_3d,
     "DEPTHWISE_CONV_2D": windows.depthwise,
     "TRANSPOSE_CONV": windows.transposed_convolution,
     "FULLY_CONNECTED": windows.fully_connected,
-    "BATCH_MATMUL": _batch_mat_mul,
+    "BATCH_MATMUL": windows.batch_mat_mul,
+    "EMBEDDING_LOOKUP": _embedding_lookup,
     **{f"{each.upper()}_POOL_2D": partial(windows.pooling, each) for each in ann.PoolingAlgorithm},
     # Element by element
     **{name.upper(): _binary(name) for name in ("Add", "Sub", "Mul", "Div", "Maximum", "Minimum")},
+    "ADD_N": _add_n,
+    "NEG": _negation,
+    "SELECT": _select,
+    "SELECT_V2": lambda op: op.select(*op.operands),
     "FLOOR_DIV": _binary("FloorDiv"),
     "FLOOR_MOD": _binary("Mod"),
     "POW": _binary("Power"),
     "SQUARED_DIFFERENCE": _binary("SqDiff"),
-    **{name.upper(): _unary(name) for name in ("Abs", "Ceil", "Exp", "Log", "Neg", "Rsqrt", "Sin", "Sqrt")},
+    **{name.upper(): _unary(name) for name in ("Abs", "Ceil", "Exp", "Log", "Rsqrt", "Sin", "Sqrt")},
     **{name.upper(): _unary(name) for name in ("Cos", "Round", "Sign")},
     **{name.upper(): _comparison(name) for name in ("Equal", "Greater", "Less")},
     "GREATER_EQUAL": _comparison("GreaterOrEqual"),
@@ -183,7 +252,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "PRELU": _plain(ann.PreluDescriptor()),
     "CAST": lambda op: op.wrapping_cast(op[0], op.like),
     "QUANTIZE": _plain(ann.QuantizeDescriptor()),
-    "DEQUANTIZE": _plain(ann.DequantizeDescriptor()),
+    "DEQUANTIZE": _dequantize,
     "ELU": _activation("Elu", 1),
     "GELU": _gelu,
     "HARD_SWISH": _activation("HardSwish"),
@@ -200,12 +269,14 @@ TRANSLATIONS: dict[str, Translation] = {
     "ARG_MIN": partial(_arg, "Min"),
     **{name.upper(): partial(_reduce, name) for name in ("Mean", "Sum")},
     **{f"REDUCE_{name.upper()}": partial(_reduce, name) for name in ("All", "Any", "Max", "Min", "Prod")},
+    "CUMSUM": _cum_sum,
+    "TOPK_V2": _top_k,
     "L2_NORMALIZATION": _l2_normalization,
     "LOCAL_RESPONSE_NORMALIZATION": _local_response,
     "LOG_SOFTMAX": _plain(ann.LogSoftmaxDescriptor()),
     "SOFTMAX": lambda op: op.compute(ann.SoftmaxDescriptor(beta=op.option("Beta")), op[0]),
     "RESIZE_BILINEAR": partial(_resize, ann.ResizeMethod.Bilinear),
-    "RESIZE_NEAREST_NEIGHBOR": partial(_resize, ann.ResizeMethod.NearestNeighbor),
+    "RESIZE_NEAREST_NEIGHBOR": _resize_nearest,
     # Moving data
     "BATCH_TO_SPACE_ND": _batch_to_space,
     "BROADCAST_TO": lambda op: op.layer(ann.BroadcastToDescriptor(broadcast_to_shape=op.numbers(1, "shape")), op[0]),

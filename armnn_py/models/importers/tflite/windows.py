@@ -18,11 +18,12 @@ from armnn_py.layers.convolution import (
     DepthwiseConvolution2dDescriptor,
     TransposeConvolution2dDescriptor,
 )
-from armnn_py.layers.matmul import FullyConnectedDescriptor
+from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 from armnn_py.layers.pooling import Pooling2dDescriptor, PoolingAlgorithm
-from armnn_py.layers.quantize import DequantizeDescriptor
 from armnn_py.models.importers.lowering import same_padding
-from armnn_py.models.importers.tflite.operator import SMALLEST_SCALE, Operator
+from armnn_py.models.importers.tflite import int64
+from armnn_py.models.importers.tflite.operator import Operator
+from armnn_py.models.importers.tflite.tensors import SMALLEST_SCALE
 
 _NHWC = DataLayout.NHWC
 _CLAMPS = {
@@ -42,14 +43,16 @@ def activated(op: Operator, x: Tensor) -> Tensor:
         lowest, highest = ((limit - info.offset) * info.scale for limit in info.data_type.limits)
         if low - info.scale / 2 < lowest and highest < high + info.scale / 2:
             return x
+    if int64.is_int64(x):
+        op.builder.free_name_of(x)
+        x = int64.arithmetic(op.aside("Minimum"), "Minimum", x, high) if high < inf else x
+        return int64.arithmetic(op, "Maximum", x, low)
     return op.fused_clamp(x, low, high)
 
 
 def _parameters(op: Operator, x: Tensor, bias_position: int) -> list[Tensor]:
     """The weights, and the bias if there is one."""
-    weights = op[1]
-    if x.info.data_type.is_float and weights.info.data_type.is_quantized:
-        weights = op.extra(DequantizeDescriptor(), weights, like=x.info)
+    weights = op.weights_for(x)
     if (x.info.data_type, weights.info.data_type) == (DataType.QSymmS16, DataType.QAsymmS8):
         # The format has one int8, and only its use says that these are symmetric.
         weights = op.extra(CastDescriptor(), weights, like=replace(weights.info, data_type=DataType.QSymmS8))
@@ -111,13 +114,21 @@ def transposed_convolution(op: Operator) -> Tensor:
 def fully_connected(op: Operator) -> Tensor:
     if op.option("WeightsFormat"):
         raise InvalidArgumentError("its weights are shuffled")
-    outputs, inputs = op[1].shape
+    parameters = _parameters(op, op[0], 2)
+    outputs, inputs = parameters[0].shape
     rows = op.aside("Flatten").reshape(op[0], (-1, inputs))
     descriptor = FullyConnectedDescriptor(
-        bias_enabled=op.has(2), transpose_weight_matrix=True, constant_weights=op[1].data is not None
+        bias_enabled=op.has(2), transpose_weight_matrix=True, constant_weights=parameters[0].data is not None
     )
-    result = activated(op, op.compute(descriptor, rows, *_parameters(op, rows, 2)))
+    compute = op.compute_in_16_bits if op.mixes_widths(rows) else op.compute
+    result = activated(op, op.with_scaled_weights(compute(descriptor, rows, *parameters)))
     return op.aside("Reshape").reshape(result, (*op[0].shape[:-1], outputs)) if op.flag("KeepNumDims") else result
+
+
+def batch_mat_mul(op: Operator) -> Tensor:
+    x, y, flags = op[0], op.weights_for(op[0]), (op.flag("AdjX"), op.flag("AdjY"))  # its adjoint is a transpose
+    compute = op.compute_in_16_bits if op.mixes_widths(x, y) else op.compute
+    return op.with_scaled_weights(compute(BatchMatMulDescriptor(transpose_x=flags[0], transpose_y=flags[1]), x, y))
 
 
 def pooling(algorithm: PoolingAlgorithm, op: Operator) -> Tensor:
