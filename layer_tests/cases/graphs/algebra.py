@@ -167,3 +167,10 @@ def folded(g: Builder, layer: str) -> Results:
         "Clip": lambda: c.clip(-1, 2),
     }
     return g.input(c.shape) * layers[layer]()
+
+
+@pattern()
+def folded_integers(g: Builder) -> Results:
+    """The optimiser's own division must round negative quotients toward zero too."""
+    quotient = g.constant(g.shape(2), long, _WHOLE) / g.constant((), given(g.vary("divisor", 7, -7)), _WHOLE)
+    return g.input(2, like=_WHOLE) + quotient

@@ -13,6 +13,7 @@ from armnn_py.layer_tests.cases.graphs.parts import (
 from armnn_py.layer_tests.cases.graphs.patterns import FLOATS, pattern
 from armnn_py.layer_tests.cases.graphs.values import distinct, slight
 from armnn_py.layers.blocks import BatchToSpaceNdDescriptor, SpaceToBatchNdDescriptor
+from armnn_py.layers.convolution import Convolution2dDescriptor
 
 
 @pattern(FLOATS, every=3, kind=("Conv", "Depthwise", "Deconv", "ConvNHWC"), operation=("Add", "Mul", "Sub"))
@@ -114,3 +115,16 @@ def dilated_conv(g: Builder) -> Results:
     spread = x.then(SpaceToBatchNdDescriptor(block_shape=(2, 2), pad_list=pads, data_layout=layout))
     y, block = convolved(spread, "ConvNHWC", 0), g.vary("block", (2, 2), (4, 1))
     return y.then(BatchToSpaceNdDescriptor(block_shape=block, crops=(crop, (0, 0)), data_layout=layout))
+
+
+@pattern(after=("Mul", "BatchNorm"), scaled=("first", "second"), every=3)
+def shared_weights(g: Builder, after: str, scaled: str) -> Results:
+    """What is folded into one convolution must not reach another that has the same weights."""
+    x = g.input(4)
+    weights, results = g.constant((x.shape[1], x.shape[1], 1, 1)), []
+    for place, source in (("first", x), ("second", g.input(x.shape))):
+        y = source.then(Convolution2dDescriptor(), weights)
+        if place == scaled:
+            y = y * g.constant((x.shape[1], 1, 1), distinct) if after == "Mul" else batch_normalized(y)
+        results.append(y)
+    return results

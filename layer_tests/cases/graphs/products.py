@@ -9,6 +9,7 @@ from armnn_py.layer_tests.cases.graphs.parts import (
 )
 from armnn_py.layer_tests.cases.graphs.patterns import FLOATS, pattern
 from armnn_py.layer_tests.cases.graphs.values import distinct, slight
+from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 
 _RANKS = {"MatMul": 2, "Batched": 3, "Gemm": 2}
 
@@ -93,3 +94,20 @@ def flattened_product(g: Builder) -> Results:
     shapes = {"same": x.shape, "turned": (tokens, batch, width), "merged": (batch, tokens * width)}
     y = y.reshape(*shapes[g.vary("shape", *shapes)])
     return y + g.along("bias", y, -1)
+
+
+@pattern(operation=("Mul", "Div"))
+def plain_gemm_scale(g: Builder, operation: str) -> Results:
+    """These weights are not transposed, so the scale belongs on their last axis."""
+    x = g.input(2)
+    y = x.then(FullyConnectedDescriptor(), g.constant(x.shape[-1:] * 2))
+    return y.binary(operation, g.along("scale", y, -1))
+
+
+@pattern(side=("left", "right"))
+def twice_transposed_product(g: Builder, side: str) -> Results:
+    """A Transpose and the product's own flag cancel."""
+    x, y = g.input((g.extent,) * 2), g.input((g.extent,) * 2)
+    if side == "left":
+        return x.transpose(1, 0).then(BatchMatMulDescriptor(transpose_x=True), y)
+    return x.then(BatchMatMulDescriptor(transpose_y=True), y.transpose(1, 0))
