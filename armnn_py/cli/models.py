@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from armnn_py.core.factory import WorkloadFactory
     from armnn_py.core.graph import Graph, Node
     from armnn_py.models.executor import Executor
+    from armnn_py.models.importers.gaps import Remainder
     from armnn_py.reports.summary import Summary
 
 _PATH = click.Path(path_type=Path)
@@ -63,18 +64,29 @@ _timeout = click.option(
 )
 
 
-def _load(model: Path, size: Sequence["Shape"], files: Sequence[Path]) -> tuple["Graph", list["Array"]]:
-    from armnn_py.models.importers import load_model
+def _load(model: Path, size: Sequence["Shape"], files: Sequence[Path], falls_back: bool = False) -> "Remainder":
+    from armnn_py.models.importers import load_remainder
+    from armnn_py.models.importers.gaps import MissingOperatorsError
     from armnn_py.models.inputs import find_inputs
     from armnn_py.reports.summary import counted
 
+    lines: list[str] | None = None  # until the inputs are looked for
+
+    def feed(graph: "Graph") -> list["Array"]:
+        nonlocal lines
+        lines = []
+        inputs, lines = find_inputs(graph, files)
+        return inputs
+
     try:
-        graph = load_model(model, size)
+        loaded = load_remainder(model, size, feed, falls_back)
     except InvalidArgumentError as error:
-        raise InvalidArgumentError(f"{error}{_own_size(model) if size else ''}") from error
-    inputs, lines = find_inputs(graph, files)
-    click.echo("\n".join([f"{model}: {counted(len(graph.nodes), 'layer')}", *lines]))
-    return graph, inputs
+        hint = _own_size(model) if size and lines is None else ""
+        if isinstance(error, MissingOperatorsError) and model.suffix.lower() != ".mnn":
+            hint = hint or ". `backend-test --cpu-fallback` checks the rest"
+        raise InvalidArgumentError(f"{error}{hint}") from error
+    click.echo("\n".join([f"{model}: {counted(len(loaded.graph.nodes), 'layer')}", *(lines or ())]))
+    return loaded
 
 
 def _own_size(model: Path) -> str:
@@ -103,7 +115,8 @@ def _prepare(
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))  # they are read when NumPy or a driver loads
     from armnn_py.models.forward import find_forward
 
-    return find_forward(forward), *_load(model, size, files)
+    backend, loaded = find_forward(forward), _load(model, size, files)
+    return backend, loaded.graph, loaded.inputs
 
 
 def _in_later_forms(graph: "Graph", factory: "WorkloadFactory") -> "Graph":
@@ -338,18 +351,18 @@ def backend_test(
 
     checking = Run(tolerance="strict" if tolerance is None else "mnn", **settings)
     checking.name_backends([find_forward(forward).name])  # only now that earlier reports are withdrawn
-    graph, inputs = _load(model, size or (), files)
+    loaded = _load(model, size or (), files, cpu_fallback)
     with _starting(forward):
         checking.start_named()
     hold_to(factory := checking.factory(*checking.backends), integer_rules)
-    graph = _in_later_forms(graph, factory)
-    check = ModelCheck(checking, graph, inputs, tolerance, cpu_fallback, integer_rules)
+    graph = _in_later_forms(loaded.graph, factory)
+    check = ModelCheck(checking, graph, loaded.inputs, tolerance, cpu_fallback, integer_rules)
     progress = partial(tqdm, total=len(graph.nodes), unit=" layers", leave=False, disable=None)
     for record in progress(check.layers(save)):
         if record.failed:
             tqdm.write(f"\nlayer {record.case!r} on {record.message}\n  repeat: {record.command}")
     click.echo()
-    return check.conclude(str(model), save)
+    return check.conclude(str(model), save, loaded)
 
 
 COMMANDS = [run, time_profile, backend_test]

@@ -16,6 +16,7 @@ from armnn_py.judging.runner import run_case
 from armnn_py.models.culprit import find_culprit
 from armnn_py.models.differences import gaps
 from armnn_py.models.graph import reference_outputs, rules_for
+from armnn_py.models.importers.gaps import Remainder
 from armnn_py.models.mnn_rule import CaseWithTolerance, largest_finite
 from armnn_py.models.whole_model import WholeModelJudge
 from armnn_py.reference.encoding import decode
@@ -80,7 +81,7 @@ class ModelCheck:
     def _value(self, tensor: Tensor) -> Array:
         return self._expected[tensor] if tensor.data is None else tensor.data
 
-    def conclude(self, selection: str, folder: Path) -> Summary:
+    def conclude(self, selection: str, folder: Path, loaded: Remainder) -> Summary:
         """Once all layers are checked. It runs the whole model, and saves the part at fault if there is one."""
         notes, caveats, objections = [], [], []
         facts: dict[str, object] = {}
@@ -94,14 +95,18 @@ class ModelCheck:
         judge = WholeModelJudge(factory, self._tolerance, frozenset(lacked), self._cpu_fallback, self._integer_rules)
         whole = judge.judge(self._graph, self._inputs)
         facts["whole_model"] = about_whole = whole.as_json()
-        caveats += whole.caveats
+        caveats += whole.caveats + loaded.caveats
+        subject = "The rest of the model" if loaded.gaps else "The whole model"
+        if loaded.gaps:
+            facts["unchecked_operators"] = [gap._asdict() for gap in loaded.gaps]
+            about_whole["right"] = about_whole["right"] and None
         if whole.error:
-            objections.append(f"The whole model did not run: {whole.error}")
+            objections.append(f"{subject} did not run: {whole.error}")
         else:
             drifts = self._drifts([each.actual for each in whole.outputs])
             notes += [f"End to end, output {name!r} drifts by {drift}." for name, drift in drifts.items()]
             facts["drift"] = {name: drift.as_json() for name, drift in drifts.items()}
-            objections += [f"The whole model is wrong: {fault}." for fault in whole.faults]
+            objections += [f"{subject} is wrong: {fault}." for fault in whole.faults]
         if whole.faults and not (wrong or whole.lacks_layers):
             culprit = find_culprit(judge, self._graph, self._inputs, whole, folder, self._run.options(self._backend))
             objections += culprit.lines
@@ -112,7 +117,7 @@ class ModelCheck:
             caveats.append(f"Only as part of the whole model did the backend take {counted(len(lacked), 'layer')}.")
         layers, right = counted(len(self._records), "layer"), len(self._records) - len(lacked)
         notes += [f"Wrong: {len(wrong)} of {layers}.", *wrong] if wrong else [f"Right: {right} of {layers}."]
-        notes += ["The whole model is right."] * (not whole.faults and not wrong)
+        notes += [f"{subject} is right."] * (not whole.faults and not wrong)
         selected = [(self._backend.id, node.name) for node in self._graph.nodes]
         return self._run.conclude(
             self._records,

@@ -1,11 +1,13 @@
 """Operators that have no layers are all listed, and the model's own runtime can stand in for them."""
 
+import json
 import sys
 
 import numpy as np
 import pytest
 import tflite_models as lite
 from onnx_models import Fed, several, w, x
+from support import command, write_backend
 
 import armnn_py as ann
 from armnn_py.models.executor import Executor
@@ -116,3 +118,24 @@ def test_litert_stands_in(tmp_path):
     rest = load_remainder(model.save(tmp_path), (), lambda graph: model.inputs)
     assert (rest.runtime, [node.name for node in rest.graph.nodes]) == ("LiteRT", ["t1", "t5"])
     np.testing.assert_allclose(outputs_of(rest)["t5"], *model.in_litert(), rtol=1e-5)
+
+
+def test_backend_test_checks_the_rest_only_when_asked_and_says_what_it_left(tmp_path):
+    path = tflite_with_gaps().save(tmp_path)
+    done = command(tmp_path, "backend-test", path, "CpuRef")
+    assert (done.returncode, "--cpu-fallback` checks the rest" in done.stderr) == (2, True)
+    assert command(tmp_path, "run", path, "--cpu-fallback").returncode == 2
+
+    done = command(tmp_path, "backend-test", path, "CpuRef", "--cpu-fallback", "--report=report.json")
+    said = ["Not checked, and computed by LiteRT: ATAN2 't2'", "no verdict on the whole model", "Right: 2 of 2 layers"]
+    assert (done.returncode, [each for each in said if each not in done.stdout]) == (0, [])
+    assert "whole model is right" not in done.stdout
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert ([each["name"] for each in report["unchecked_operators"]], report["whole_model"]["right"]) == (
+        ["t2", "t4"],
+        None,
+    )
+
+    write_backend(tmp_path, "def run(self, descriptor, inputs, info): return [-inputs[0]]")
+    done = command(tmp_path, "backend-test", path, "mine.py:Mine", "--cpu-fallback")
+    assert (done.returncode, "Wrong: 1 of 2 layers.\n  t5 " in done.stdout) == (1, True)

@@ -108,7 +108,7 @@ def test_an_operator_becomes_the_layer_that_it_was_made_from(tmp_path, layer):
 )
 def test_an_operator_keeps_its_later_form(tmp_path, layer, features):
     found = set()
-    for case in default_cases(layer, features=ann.ALL_FEATURES, max_bytes="50kB"):
+    for case in default_cases(layer, features=LiteRT.features, max_bytes="50kB"):
         with suppress(ann.UnsupportedLayerError):
             if case.features:
                 plain = imported(operator := operator_of(case), tmp_path)

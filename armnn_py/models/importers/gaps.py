@@ -88,9 +88,13 @@ class Remainder:
     def caveats(self) -> list[str]:
         if not self.gaps:
             return [f"The backend was given the layers and not the file: {self.departure}."] * bool(self.departure)
-        lines = [f"  {kind} {name!r:.100}: {reason or 'it is not supported'}" for kind, name, reason in self.gaps]
-        heading = f"There is no verdict on the whole model. {self.runtime} stood in for these, which were not checked:"
-        return ["\n".join([heading, *lines])]
+        return [
+            *(
+                f"Not checked, and computed by {self.runtime}: {kind} {name!r:.100} ({reason or 'not supported'})"
+                for kind, name, reason in self.gaps
+            ),
+            "There is no verdict on the whole model, since not all of its operators could be given to the backend.",
+        ]
 
 
 class Gaps:
