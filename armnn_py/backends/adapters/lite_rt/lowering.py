@@ -12,7 +12,12 @@ from armnn_py.core.data_types import DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.graph import Tensor, constant
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
-from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.layers.binary import (
+    BinaryOperation,
+    ComparisonDescriptor,
+    ComparisonOperation,
+    ElementwiseBinaryDescriptor,
+)
 from armnn_py.layers.clamp import Clamping, clamp_of
 from armnn_py.layers.convolution import Convolution2dDescriptor, DepthwiseConvolution2dDescriptor
 from armnn_py.layers.copying import ConstantDescriptor, DebugDescriptor, MemCopyDescriptor
@@ -101,11 +106,13 @@ def activation(add: Add, descriptor: ActivationDescriptor, output: Tensor, x: Te
     return None
 
 
-@_FLOAT32.of(ElementwiseUnaryDescriptor)
-def reciprocal(add: Add, descriptor: ElementwiseUnaryDescriptor, output: Tensor, x: Tensor) -> Tensor | None:
-    if descriptor.operation is not UnaryOperation.Reciprocal:
-        return None
-    return _steps(add, constant(np.array(1, np.float32)), output, ("Div", x))
+@_ANY_TYPE.of(ElementwiseUnaryDescriptor)
+def unary(add: Add, descriptor: ElementwiseUnaryDescriptor, output: Tensor, x: Tensor) -> Tensor | None:
+    if descriptor.operation is UnaryOperation.IsNaN:
+        return add(ComparisonDescriptor(operation=ComparisonOperation.NotEqual), x, x, output=output)
+    if descriptor.operation is UnaryOperation.Reciprocal and x.info.data_type.is_float:
+        return _steps(add, constant(np.ones((), x.info.data_type.dtype)), output, ("Div", x))
+    return None
 
 
 @_FLOAT32.of(BatchNormalizationDescriptor)
