@@ -3,8 +3,9 @@
 from itertools import product
 
 import numpy as np
-from onnx_models import Fed, f32, one, onnx, several, w, x
+from onnx_models import Fed, codes, f32, one, onnx, reseed, several, w, x
 
+reseed()
 TYPES = onnx.TensorProto
 IMAGE, ROWS, VOLUME, POSITIVE = x(2, 4, 7, 8), x(2, 4, 9), x(2, 4, 5, 6, 7), x(3, 4, low=0.1)
 INTEGERS, IDS = Fed(np.int32([-7, -1, 0, 5, 7])), Fed(np.array([[0, 2, -1], [1, 1, 0]]))
@@ -116,6 +117,12 @@ RESIZES = [
     one("Resize", x(1, 1, 15, 2), None, None, [1, 1, 7, 2], coordinate_transformation_mode="asymmetric"),
     one("Resize", x(1, 1, 14, 2), None, None, [1, 1, 19, 2]),
     one("Resize", VOLUME, None, f32([1, 1, 2, 0.5, 3]), mode="linear"),
+    *(one("Resize", IMAGE, None, None, [2, 4, 11, 5], mode="cubic", exclude_outside=each) for each in (0, 1)),
+    *(
+        one("Resize", IMAGE, None, None, [2, 4, 3, 5], mode=mode, antialias=1, exclude_outside=1)
+        for mode in ("linear", "cubic")
+    ),
+    one("Resize", IMAGE, None, None, [14, 12], axes=[2, 3], keep_aspect_ratio_policy="not_larger"),
     one("Resize", IMAGE, f32([1, 1, 0.6, 2.5]), opset=10),
     one("Upsample", IMAGE, f32([1, 1, 2, 3]), mode="linear", opset=9),
     one("Upsample", IMAGE, scales=[1.0, 1.0, 2.0, 3.0], opset=7),
@@ -167,7 +174,107 @@ FOLDED = [
     several("r = Sqrt(c) f = Cast<to=1>(r) y = Div(x, f)", x=ROWS, c=np.float64(8)),
     several("s = Shape(x) e = Slice(s, i, i) t = Concat<axis=0>(e, m) y = Reshape(x, t)", x=ROWS, i=[0], m=[-1]),
 ]
-TRANSLATED = [*WINDOWS, *PRODUCTS, *ELEMENTWISE, *ALONG_AXES, *RESIZES, *MOVING, *FOLDED]
+WHOLE_NUMBERS = [
+    *(one(kind, IDS, [3, -2, 5]) for kind in ("Add", "Sub", "Mul", "Div", "Max", "Min", "Mod")),
+    *(one(kind, BYTES, np.int8(-3)) for kind in ("Add", "Sub", "Mul", "Div")),
+    *(one(kind, each) for kind, each in product(("Abs", "Neg", "Sign"), (IDS, BYTES))),
+    one("Clip", IDS, 0, 2**63 - 1),
+    one("Equal", IDS, Fed(np.array([0, 1, -1]))),
+]
+PLACES = Fed(np.array([[[0, -1], [3, 1]], [[-4, 2], [1, 0]]]))
+INDEXING = [
+    one("GatherElements", ROWS, PLACES, axis=1),
+    one("GatherElements", x(5), [0, -1]),
+    one("GatherND", IMAGE, PLACES, batch_dims=1),
+    one("GatherND", x(2, 2, 4, 3), PLACES, batch_dims=2),
+    *(one("ScatterElements", ROWS, PLACES, x(2, 2, 2), axis=-2, reduction=each) for each in ("none", "add", "max")),
+    one("Scatter", ROWS, PLACES, x(2, 2, 2), axis=1, opset=9),
+    *(one("ScatterND", x(4, 5, 3), PLACES, x(2, 2, 3), reduction=each) for each in ("none", "mul", "min")),
+    one("ScatterND", IDS, [[-1]], [[7, 8, 9]]),
+    one("ScatterND", MASK, [[1, -1]], [True]),
+    one("TensorScatter", IMAGE, x(2, 4, 3, 8), Fed(np.array([0, 4])), opset=24),
+    one("TensorScatter", IMAGE, x(2, 4, 3, 8), Fed(np.array([6, 1])), mode="circular", opset=24),
+    one("OneHot", IDS, 4, f32([-1, 2]), axis=1),
+    *(one("Trilu", ROWS, 1, upper=each) for each in (0, 1)),
+    one("Compress", ROWS, [False, True, True], axis=-1),
+    one("NonZero", w(3, 4) > 0),
+    one("EyeLike", x(3, 4), k=1),
+    *(one(kind, Fed(np.rint(w(4, 9))), axis=1, select_last_index=1) for kind in ("ArgMax", "ArgMin")),
+    *(one("Hardmax", IMAGE, axis=1, opset=opset) for opset in (11, 13)),
+    one("CumSum", ROWS, -2, exclusive=1, reverse=1),
+    one("CumSum", IDS, 1),
+    *(one("TopK", Fed(np.rint(w(4, 9))), [3], largest=each, outputs=2) for each in (0, 1)),
+]
+BRANCHING = "n = Relu(x) y = If<then_branch = t () => (a) { a = Neg(n) }, else_branch = e () => (b) { b = Exp(x) }>(c)"
+LOOPING = """s, all = Loop<body = b (int64 i, bool c, float t) => (bool d, float u, float v) {
+    d = Identity(c) f = Cast<to=1>(i) u = Add(t, f) v = Neg(u) }>(n, go, x)"""
+SCANNING = """s, all = Scan<num_scan_inputs=1, scan_input_axes=[-1], scan_input_directions=[1], scan_output_axes=[1],
+    body = b (float[2, 4] t, float[2, 4] e) => (float[2, 4] u, float[2, 4] v) { u = Sub(e, t) v = Neg(u) }>(first, x)"""
+
+
+def recurrent(kind, gates, *others, **attributes):
+    """Three steps of two samples, in both directions."""
+    operands = x(3, 2, 4), w(2, 5 * gates, 4) / 4, w(2, 5 * gates, 5) / 4, w(2, 10 * gates) / 4, None, *others
+    outputs = 3 if kind == "LSTM" else 2
+    return one(kind, *operands, hidden_size=5, direction="bidirectional", outputs=outputs, **attributes)
+
+
+QUERIES, KEYS, PAST = x(2, 4, 3, 8), x(2, 2, 3, 8), x(2, 2, 5, 8)
+# Each is one layer for a backend that has it.
+WHOLES = {
+    "Attention": [
+        one("Attention", QUERIES, PAST, PAST, opset=23),
+        one("Attention", QUERIES, PAST, x(2, 2, 5, 6), x(3, 5), is_causal=1, scale=0.1, softcap=2.0, opset=23),
+        one("Attention", QUERIES, KEYS, KEYS, Fed(np.tri(3, dtype=bool)), opset=23),
+    ],
+    "Dequantize": [
+        one("DequantizeLinear", BYTES, w(1, 4, 3, 8), codes(1, 4, 3, 8), axis=2, block_size=3),
+        one("DequantizeLinear", BYTES, np.float16(0.3), np.int8(4)),
+    ],
+    "ElementwiseUnary": [one("Reciprocal", POSITIVE)],
+    "GroupNormalization": [one("GroupNormalization", ROWS, w(4), w(4), num_groups=2)],
+    "LayerNormalization": [one("LayerNormalization", IMAGE, w(7, 8), w(8), axis=2, epsilon=0.1)],
+    "Reduce": [one(f"Reduce{name}", ROWS, [2, 0], keepdims=0) for name in ("L1", "L2", "SumSquare")],
+    "RmsNormalization": [one("RMSNormalization", IMAGE, w(7, 8), axis=2, epsilon=0.1, opset=23)],
+    "RotaryEmbedding": [
+        one("RotaryEmbedding", QUERIES, w(9, 4), w(9, 4), Fed(np.array([[0, 8, 1], [2, 3, 4]])), opset=23),
+        one("RotaryEmbedding", x(2, 3, 16), w(2, 3, 2), w(2, 3, 2), opset=23,
+            num_heads=2, rotary_embedding_dim=4, interleaved=1),
+    ],
+    "Select": [one("Where", MASK, x(4), f32(-np.inf))],
+}  # fmt: skip
+EQUATIONS = {
+    "bhqd,bhkd->bhqk": [(2, 3, 4, 5), (2, 3, 6, 5)],
+    "...ij,...jk": [(2, 1, 3, 4), (1, 5, 4, 2)],
+    "ab,bc,cd->da": [(2, 3), (3, 4), (4, 5)],
+    "ia,jb->ji": [(2, 3), (4, 5)],
+    "bii->ib": [(2, 3, 3)],
+    "i,i": [(4,), (4,)],
+}
+COMPOSED = [
+    *(each for models in WHOLES.values() for each in models),
+    one("Attention", QUERIES, KEYS, KEYS, x(3, 8), PAST, PAST, is_causal=1, opset=23, outputs=3),
+    one("Attention", x(2, 3, 16), x(2, 5, 8), x(2, 5, 6), q_num_heads=4, kv_num_heads=2, opset=23),
+    *(one("Einsum", *(x(*shape) for shape in shapes), equation=text) for text, shapes in EQUATIONS.items()),
+    one("LayerNormalization", ROWS, w(9), w(9), outputs=3),
+    *(one("LpNormalization", Fed(f32([[3, -4], [0, 0]])), p=p) for p in (1, 2)),
+    *(
+        one("IsInf", Fed(f32([np.nan, -np.inf, 1, np.inf])), **{f"detect_{side}": 0})
+        for side in ("negative", "positive")
+    ),
+    *(several(BRANCHING, c=each, x=ROWS) for each in (True, False)),
+    several(LOOPING, n=3, go=True, x=Fed(f32(2))),
+    several(SCANNING, first=x(2, 4), x=ROWS),
+    recurrent("LSTM", 4, x(2, 2, 5), x(2, 2, 5), w(2, 15) / 4),
+    *(recurrent("GRU", 3, x(2, 2, 5), linear_before_reset=each) for each in (0, 1)),
+    recurrent("RNN", 1, activations=["Relu", "Tanh"]),
+    one("Dropout", ROWS, outputs=2),
+    one("Celu", ROWS, alpha=0.5),
+    one("SoftmaxCrossEntropyLoss", x(2, 4, 3), Fed(np.array([[0, 3, -9], [1, 1, 2]])), w(4, low=0.1), ignore_index=-9),
+]
+TRANSLATED = [
+    *WINDOWS, *PRODUCTS, *ELEMENTWISE, *ALONG_AXES, *RESIZES, *MOVING, *FOLDED, *WHOLE_NUMBERS, *INDEXING, *COMPOSED,
+]  # fmt: skip
 
 REFUSED = {
     "its opset is 6": one("Relu", ROWS, opset=6),
@@ -177,8 +284,6 @@ REFUSED = {
     "no attribute 'alpha' of this type": one("Elu", ROWS, alpha=2),
     "number of inputs": one("Clip", ROWS, f32(0), opset=9),
     "lacks the attribute kernel_shape": one("MaxPool", IMAGE),
-    "select_last_index=1": one("ArgMax", ROWS, select_last_index=1),
-    "batch_dims=1": one("GatherND", x(2, 3), [[0], [1]], batch_dims=1),
     "stash_type=16": one("LayerNormalization", ROWS, w(9), stash_type=16),
     "output 1 of MaxPool": one("MaxPool", IMAGE, **PLANE, outputs=2),
     r"MaxPool 'it': dilations=\[2, 1\]": one("MaxPool", IMAGE, **PLANE, dilations=[2, 1]),
@@ -195,16 +300,24 @@ REFUSED = {
     "even size=2": one("LRN", IMAGE, size=2),
     "BatchNormalization 'it': training": one("BatchNormalization", IMAGE, *STATISTICS, training_mode=1),
     "Dropout 'it': training": one("Dropout", ROWS, f32(0.5), True),
-    "mode='cubic'": one("Resize", IMAGE, None, f32([1, 1, 2, 2]), mode="cubic"),
-    "antialias=1": one("Resize", IMAGE, None, f32([1, 1, 2, 2]), mode="linear", antialias=1),
+    "tf_crop_and_resize": one(
+        "Resize", ROWS, None, f32([1, 1, 2]), coordinate_transformation_mode="tf_crop_and_resize"
+    ),
+    "more than 256 turns": several(LOOPING, n=2000, go=True, x=f32(1)),
+    "end early": one("RNN", ROWS, w(1, 5, 9), w(1, 5, 5), None, np.int32([2, 1, 2, 2])),
     "backward slice": one("Slice", ROWS, [-1], [2**63 - 1], [0], [-1]),
     "empty list of axes": one("Squeeze", x(1, 3), np.int64([])),
     "shape must be constant": one("Reshape", ROWS, Fed(np.array([-1]))),
-    "input must be constant": one("Trilu", ROWS),
-    "detect_negative=0": one("IsInf", ROWS, detect_negative=0),
-    "type int8": one("Add", BYTES, BYTES),
-    "type int64": one("Add", IDS, IDS),
-    "not Signed64": one("Less", IDS, 2**40),
+    "a constant lies outside int32": one("Less", IDS, 2**40),
+    "type int64": one("Pow", IDS, 2),
+    "do not share 1 batch axes": one("GatherND", x(2, 3), [[0], [1], [0]], batch_dims=1),
+    "do not fit data": one("GatherElements", x(2, 3), np.zeros((3, 3), int), axis=1),
+    "reduction='mean'": one("ScatterND", x(3), [[0]], w(1), reduction="mean"),
+    "equation='ij->k'": one("Einsum", x(2, 3), equation="ij->k"),
+    "cannot form 2 heads": one("Attention", ROWS, ROWS, ROWS, q_num_heads=2, kv_num_heads=2, opset=23),
+    r"must have the shape \[1, 4, 8, 2\]": one("DequantizeLinear", BYTES, w(1, 4, 8, 3), axis=3, block_size=4),
+    "condition must be constant": several(BRANCHING, c=Fed(np.array(True)), x=ROWS),
+    "its body has operators that are not supported: 'Tan'": several(BRANCHING.replace("Neg", "Tan"), c=True, x=ROWS),
     "tensor of float64": one("Relu", Fed(np.zeros(3))),
     "it is empty": one("Relu", x(0, 3)),
     "must hold 0 to": one("ConstantOfShape", [2**20, 2**20]),

@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -12,6 +13,7 @@ from armnn_py.models.importers import load_model
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+CONTRIB = "com.microsoft"
 _RANDOM = np.random.default_rng(0)
 
 
@@ -37,12 +39,19 @@ class Model(NamedTuple):
         return session.run(None, self.inputs)
 
     def assert_agrees(self, graph):
-        outputs = Executor(graph, ann.create_factory("CpuRef")).run(list(self.inputs.values()))
-        for ours, theirs in zip(outputs, self.in_onnx_runtime(), strict=True):
+        """Both as plain layers and in later forms."""
+        factory, inputs = ann.create_factory("CpuRef"), list(self.inputs.values())
+        outputs = Executor(graph, factory).run(inputs) + ann.run_graph(factory, graph, inputs)
+        for ours, theirs in zip(outputs, self.in_onnx_runtime() * 2, strict=True):
             share = {"float32": 1e-5, "float16": 2e-3}.get(theirs.dtype.name, 0)
             allowed = share and share * np.abs(theirs[np.isfinite(theirs)]).max()
             assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
             assert np.allclose(ours, theirs, 0, allowed, equal_nan=True) if share else np.array_equal(ours, theirs)
+
+
+def reseed():
+    """Call this before drawing a module's data, so that it does not depend on which modules came before."""
+    _RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
 
 
 def w(*shape, low=-3.0):
@@ -51,6 +60,11 @@ def w(*shape, low=-3.0):
 
 def x(*shape, low=-3.0):
     return Fed(w(*shape, low=low))
+
+
+def codes(*shape, dtype=np.int8):
+    limits = ml_dtypes.iinfo(dtype)
+    return _RANDOM.integers(limits.min, limits.max + 1, shape).astype(dtype)
 
 
 def f32(values):
@@ -69,16 +83,18 @@ def model(nodes, operands, outputs, opset):
         list(map(onnx.helper.make_empty_tensor_value_info, outputs)),
         [onnx.numpy_helper.from_array(np.asarray(each), name) for name, each in operands.items() if name not in inputs],
     )
-    return Model(
-        onnx.helper.make_model(graph, ir_version=10, opset_imports=[onnx.helper.make_opsetid("", opset)]), inputs
-    )
+    opsets = [onnx.helper.make_opsetid("", opset)]
+    opsets += [onnx.helper.make_opsetid(CONTRIB, 1)] * any(node.domain == CONTRIB for node in nodes)
+    return Model(onnx.helper.make_model(graph, ir_version=10, opset_imports=opsets), inputs)
 
 
 def one(kind, *operands, opset=21, outputs=1, **attributes):
     """A model of one node. None stands for an input that is left out."""
     names = ["" if each is None else f"x{n}" for n, each in enumerate(operands)]
     results = [f"y{n}" for n in range(outputs)]
-    node = onnx.helper.make_node(kind, names, results, "it", **attributes)
+    domain, _, kind = kind.rpartition(".")
+    attributes = {name.removesuffix("_attribute"): each for name, each in attributes.items()}
+    node = onnx.helper.make_node(kind, names, results, "it", domain=domain, **attributes)
     return model([node], {name: each for name, each in zip(names, operands, strict=True) if name}, results, opset)
 
 

@@ -32,11 +32,11 @@ def outputs_of(rest):
 
 def test_one_message_lists_what_is_missing_and_the_refused_forms_behind_it(tmp_path):
     text = """a = Det(x) b = Reshape(a, s) [one] c = LRN<size = 2>(b) [two] d = LRN<size = 2>(c)
-    [late] e = Tile(d, n) f = com.example.Relu(e) g = Relu(f) y = NonZero(g)"""
+    [late] e = Tile(d, n) f = com.example.Relu(e) g = Relu(f) y = Unique(g)"""
     with pytest.raises(ann.InvalidArgumentError) as caught:
         several(text, x=x(4, 2, 2), s=[1, 4, 1, 1], n=Fed(np.int64([1, 1, 1, 2]))).load(tmp_path)
     missing, even, repeats, rest = str(caught.value).split("; ")
-    assert missing.endswith("these operators are not supported: 'Det', 'NonZero', 'com.example.Relu'")
+    assert missing.endswith("these operators are not supported: 'Det', 'Unique', 'com.example.Relu'")
     assert (even[:22], repeats[:12]) == ("LRN 'one' and 1 more: ", "Tile 'late':")
     assert "1 more could not be examined" in rest
 

@@ -4,11 +4,12 @@ from math import sqrt
 
 import numpy as np
 import pytest
-from onnx_forms import BYTES, IDS, IMAGE, POSITIVE, REDUCTIONS, REFUSED, ROWS, TRANSLATED, TYPES
-from onnx_models import Fed, f32, one, onnx, several, w
+from onnx_forms import BYTES, IDS, IMAGE, POSITIVE, REDUCTIONS, REFUSED, ROWS, TRANSLATED, TYPES, WHOLES
+from onnx_models import Fed, Model, f32, one, onnx, several, w
 
 import armnn_py as ann
 from armnn_py.models.executor import Executor
+from armnn_py.models.forms import in_later_forms
 from armnn_py.models.importers import load_model
 
 LATEST = ("Expm1", "Log1p")  # ONNX Runtime cannot run their opset
@@ -38,10 +39,34 @@ def test_each_form_agrees_with_onnx_runtime(model, tmp_path):
     model.assert_agrees(model.load(tmp_path))
 
 
-def test_every_operator_has_a_form():
-    from armnn_py.models.importers.onnx import TRANSLATIONS
+@pytest.mark.parametrize("layer_type", WHOLES)
+def test_a_later_layer_goes_only_to_a_backend_that_has_it(layer_type, tmp_path):
+    for model in WHOLES[layer_type]:
+        graph = model.load(tmp_path)
+        assert layer_type not in layer_types(graph) or len(graph.nodes) > 1
+        assert layer_types(in_later_forms(graph, ann.create_factory("CpuRef"))) == [layer_type]
 
-    assert {node.op_type for model in TRANSLATED for node in model.proto.graph.node} == TRANSLATIONS.keys() - LATEST
+
+def with_functions(main, *functions):
+    opsets = 'opset_import: ["": 21, "own": 1]'
+    bodies = "".join(f'<domain: "own", {opsets}> {each} ' for each in functions)
+    text = f"<ir_version: 10, {opsets}> main (float[2, 4, 9] x) => (float[2, 4, 9] y) {{ {main} }} {bodies}"
+    return Model(onnx.parser.parse_model(text), {"x": ROWS.array})
+
+
+def test_a_models_own_functions_are_inlined(tmp_path):
+    model = with_functions(
+        "[first] t = own.twice<slope = 0.5>(x) [second] y = own.leak(t)",
+        "twice <slope> (a) => (b) { t = own.leak<slope: float = @slope>(a) b = Add(t, t) }",
+        "leak <slope: float = 0.25> (a) => (b) { t = Neg(a) b = LeakyRelu<alpha: float = @slope>(t) }",
+    )
+    model.assert_agrees(graph := model.load(tmp_path))
+    assert [node.name for node in graph.nodes] == ["first:t:t", "first:t", "first", "second:t", "second"]
+
+
+def test_a_function_that_calls_itself_is_refused(tmp_path):
+    with pytest.raises(ann.InvalidArgumentError, match="'again' is recursive"):
+        with_functions("y = own.again(x)", "again (a) => (b) { b = own.again(a) }").load(tmp_path)
 
 
 @pytest.mark.parametrize("message", REFUSED)

@@ -99,14 +99,19 @@ class Lowering:
 
         No layer does arithmetic on int64, so one that is not constant still saturates at the ends of int32.
         """
-        source, target = x.info.data_type.dtype, like.data_type.dtype
-        if source.kind in "iu" and target.kind in "iu" and not np.can_cast(source, target):
+        source, target = x.info.data_type.format.integers, like.data_type.format.integers
+        if (
+            source
+            and target
+            and like.data_type is not DataType.Boolean
+            and not (source[0] in target and source[-1] in target)
+        ):
             if x.data is not None:
-                return constant(x.data.astype(target), replace(like, shape=x.shape))
+                return constant(x.data.astype(np.int64).astype(like.data_type.dtype), replace(like, shape=x.shape))
             if like.data_type is not DataType.Signed32:
                 span = 2**like.data_type.bits
                 x = self._less_multiples(self.indices(x), span, span)
-                if target.kind == "i":  # in a step of its own, since adding half the span first could overflow
+                if target.start < 0:  # in a step of its own, since adding half the span first could overflow
                     x = self._less_multiples(x, span // 2, span)
         return self.layer(CastDescriptor(), x, like=like)
 

@@ -18,18 +18,14 @@ from armnn_py.models.graph import DeclaredShape, GraphBuilder, unused_name
 from armnn_py.models.importers import by_distinct_names
 from armnn_py.models.importers.gaps import Gaps, Step
 from armnn_py.models.importers.lowering import translating
-from armnn_py.models.importers.onnx import along_axes, elementwise, moving, products, resize, windows
-from armnn_py.models.importers.onnx.operator import OWN_DOMAINS, Operator, kind_of, name_of
+from armnn_py.models.importers.onnx.dispatch import TRANSLATIONS, translate
+from armnn_py.models.importers.onnx.functions import inline_functions
+from armnn_py.models.importers.onnx.operator import OWN_DOMAINS, kind_of, name_of
 from armnn_py.models.importers.onnx.reading import names_read, read_model
 from armnn_py.models.importers.onnx.rewriting import needed_nodes, with_gelus
 from armnn_py.models.importers.onnx.source import OnnxSource
 from armnn_py.models.importers.onnx.values import Values, layer_type_of, numpy_type
 
-TRANSLATIONS = {
-    kind: translation
-    for module in (along_axes, elementwise, moving, products, resize, windows)
-    for kind, translation in module.TRANSLATIONS.items()
-}
 # Broadcasting followed another rule before these, and a later opset may give an operator a new meaning.
 OPSETS = range(7, min(29, onnx.defs.onnx_opset_version()) + 1)
 
@@ -37,6 +33,7 @@ OPSETS = range(7, min(29, onnx.defs.onnx_opset_version()) + 1)
 @np.errstate(all="ignore")
 def load(content: bytes, builder: GraphBuilder, gaps: Gaps) -> Graph:
     model = read_model(content, builder.file)
+    inline_functions(model)
     opset = max((each.version for each in model.opset_import if each.domain in OWN_DOMAINS), default=0)
     graph = model.graph
     outputs = [each.name for each in graph.output]
@@ -49,14 +46,8 @@ def load(content: bytes, builder: GraphBuilder, gaps: Gaps) -> Graph:
     values = Values(graph.initializer)
     _add_inputs(inputs := [each for each in graph.input if each.name not in values], values, builder)
 
-    def translate(node: Any) -> None:
-        operator = Operator.of(builder, node, opset, values)
-        made = TRANSLATIONS[kind_of(node)](operator)
-        operator.refuse_unread_attributes()
-        values.record(node, list(made) if isinstance(made, list | tuple) else [made])
-
     def step(node: Any) -> Step:
-        translation = partial(translate, node) if kind_of(node) in TRANSLATIONS else None
+        translation = partial(translate, builder, node, opset, values) if kind_of(node) in TRANSLATIONS else None
         return Step(kind_of(node), name_of(node), sorted(names_read(node)), [*filter(None, node.output)], translation)
 
     source = OnnxSource(model, nodes, values, inputs)

@@ -13,15 +13,10 @@ from armnn_py.layers.blocks import DepthBlocks
 from armnn_py.layers.rearranging import with_entry
 from armnn_py.models.importers.lowering import Lowering
 from armnn_py.models.importers.onnx.operator import Operator, Translation, distinct_axes
-from armnn_py.models.importers.onnx.values import Value, as_tensor, stored_array, within_limit
+from armnn_py.models.importers.onnx.steps import broadcast, taken
+from armnn_py.models.importers.onnx.values import Value, as_tensor, numpy_type, stored_array, within_limit
 
 _LISTED_TYPES = {"value_int": np.int64, "value_ints": np.int64, "value_float": np.float32, "value_floats": np.float32}
-
-
-def taken(lowering: Lowering, x: Tensor, axis: int, indices: Array) -> Tensor:
-    if np.array_equal(indices, np.arange(x.shape[axis])):
-        return x
-    return lowering.layer(ann.GatherDescriptor(axis=axis), x, as_tensor(indices.astype(np.int32)))
 
 
 def _constant(op: Operator) -> Array:
@@ -42,16 +37,20 @@ def _range(op: Operator) -> Array:
     return np.asarray(start + delta * np.arange(count)).astype(op.dtype())
 
 
-def _trilu(op: Operator) -> Array:
-    (diagonal,) = op.numbers(1, "k") or (0,)
-    return (np.triu if op.attribute("upper") else np.tril)(op.array(0, "input"), diagonal)
+def _eye_like(op: Operator) -> Array:
+    if len(op.shape()) != 2:
+        raise InvalidArgumentError("its input must have rank 2")
+    dtype = numpy_type(op.attribute("dtype")) if "dtype" in op.given else op.dtype()
+    return np.eye(op.shape()[0], op.shape()[1], op.attribute("k"), dtype)
 
 
-def _dropout(op: Operator) -> Value:
+def _dropout(op: Operator) -> list[Value]:
     op.ignore("ratio", "seed")
     if any(op.numbers(2, "training_mode")):
         raise InvalidArgumentError("training_mode is not supported")
-    return op.value(0)
+    if not any(op.node.output[1:]):
+        return [op.value(0)]
+    return [op.value(0), np.ones(op.shape(), bool if op.opset >= 10 else op.dtype())]
 
 
 def _reshaped(op: Operator, shape: Sequence[int]) -> Value:
@@ -97,7 +96,7 @@ def _expand(op: Operator) -> Value:
     shape = within_limit(np.broadcast_shapes(x.shape, within_limit(op.numbers(1, "shape"))))
     if not isinstance(x, Tensor):
         return np.broadcast_to(x, shape)
-    return x if shape == x.shape else op.layer(ann.BroadcastToDescriptor(broadcast_to_shape=shape), x)
+    return broadcast(op, x, shape)
 
 
 def _tile(op: Operator) -> Value:
@@ -121,7 +120,13 @@ def _split(op: Operator) -> Sequence[Value]:
     extents = op.numbers(1, "split") or (*[most] * (count - 1), whole - most * (count - 1))
     if len(extents) != count or sum(extents) != whole or min(extents) < 0:
         raise InvalidArgumentError(f"{count} parts of {list(extents)!s:.100} do not make up {whole}")
-    return op.split(x, axis, extents) if isinstance(x, Tensor) else np.split(x, np.cumsum(extents[:-1]), axis)
+    if not isinstance(x, Tensor):
+        return np.split(x, np.cumsum(extents[:-1]), axis)
+    parts, empty = (
+        iter(op.split(x, axis, list(filter(None, extents)))),
+        np.empty(with_entry(x.shape, axis, 0), op.dtype()),
+    )
+    return [next(parts) if extent else empty for extent in extents]
 
 
 def _sliced(lowering: Lowering, x: Value, ranges: Sequence[range]) -> Value:
@@ -149,17 +154,6 @@ def _slice(op: Operator) -> Value:
         # Unlike Python, ONNX moves a backward slice's start from before the first element on to it.
         ranges[axis] = ranges[axis][max(start, -shape[axis]) : end : step]
     return _sliced(op, op.value(0), ranges)
-
-
-def _gather(op: Operator) -> Value:
-    (x, indices), axis = op.operands, op.axis()
-    if not isinstance(indices, Tensor):
-        if ((indices < -x.shape[axis]) | (indices >= x.shape[axis])).any():
-            raise InvalidArgumentError(f"an index lies outside the extent {x.shape[axis]}")
-        if not isinstance(x, Tensor):
-            within_limit(with_entry(x.shape, axis, indices.size))
-            return x.take(indices, axis)
-    return op.indexed(ann.GatherDescriptor(axis=axis), op[0], op[1])
 
 
 def _pad(op: Operator) -> Value:
@@ -206,17 +200,15 @@ def _space_to_depth(op: Operator) -> Tensor:
 TRANSLATIONS: dict[str, Translation] = {
     "Constant": _constant,
     "ConstantOfShape": _constant_of_shape,
+    "EyeLike": _eye_like,
     "Range": _range,
     "Shape": lambda op: np.array(op.shape()[op.attribute("start") : op.attribute("end")], np.int64),
     "Size": lambda op: np.array(prod(op.shape()), np.int64),
-    "Trilu": _trilu,
     "Concat": _concat,
     "DepthToSpace": _depth_to_space,
     "Dropout": _dropout,
     "Expand": _expand,
     "Flatten": _flatten,
-    "Gather": _gather,
-    "GatherND": lambda op: op.indexed(ann.GatherNdDescriptor(), op[0], op[1]),
     "Identity": lambda op: op.value(0),
     "Pad": _pad,
     "Reshape": _reshape,

@@ -1,22 +1,25 @@
 """One node's view of its inputs and attributes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import onnx
 
-from armnn_py.core.data_types import Array, Shape
+from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor
-from armnn_py.layers.binary import BinaryOperation, ElementwiseBinaryDescriptor
+from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.models.graph import GraphBuilder
 from armnn_py.models.importers.lowering import Lowering, from_front, known_values
-from armnn_py.models.importers.onnx.values import Value, Values, as_tensor
+from armnn_py.models.importers.onnx.signatures import decoded, signature_of
+from armnn_py.models.importers.onnx.values import Value, Values, as_tensor, within_limit
 
 OWN_DOMAINS = ("", "ai.onnx")
-_GELU_OPSET = 20
+_Result = TypeVar("_Result", bound=Value)
 
 
 def kind_of(node: Any) -> str:
@@ -40,20 +43,26 @@ class Operator(Lowering):
 
     @classmethod
     def of(cls, builder: GraphBuilder, node: Any, opset: int, model: Values) -> Self:
-        try:  # a Gelu may stand for its pattern in an older model
-            schema = onnx.defs.get_schema(node.op_type, max(opset, _GELU_OPSET) if node.op_type == "Gelu" else opset)
-        except onnx.defs.SchemaError:
-            raise InvalidArgumentError(f"opset {opset} has no such operator") from None
-        if not schema.min_input <= len(node.input) <= schema.max_input or len(node.output) > schema.max_output:
+        known, given = signature_of(kind_of(node), opset), {each.name: decoded(each) for each in node.attribute}
+        if len(node.input) not in known.input_counts or len(node.output) > known.most_outputs:
             raise InvalidArgumentError(f"in opset {opset} it cannot have this number of inputs or outputs")
-        known, given = schema.attributes, {each.name: _decoded(each) for each in node.attribute}
         for each in node.attribute:
-            if each.name not in known or each.type != known[each.name].type.value:
+            if each.type != known.types.get(each.name):
                 raise InvalidArgumentError(f"in opset {opset} it has no attribute {each.name!r:.100} of this type")
-        if missing := [name for name, each in known.items() if each.required and name not in given]:
+        if missing := [name for name in known.required if name not in given]:
             raise InvalidArgumentError(f"it lacks the attribute {missing[0]}")
-        defaults = {name: _decoded(each.default_value) for name, each in known.items() if each.default_value.type}
-        return cls(builder, name_of(node), node, opset, model, defaults, given, set(given))
+        return cls(builder, name_of(node), node, opset, model, known.defaults, given, set(given))
+
+    def aside(self, purpose: str) -> Self:
+        return replace(self, name=f"{self.name}:{purpose}")
+
+    def standing_for(self, kind: str, operands: Sequence[Value], opset: int = 0) -> Self:
+        """Another operator, as a step of this one. It shares this one's attributes."""
+        values, node = Values(()), onnx.helper.make_node(kind, [str(n) for n in range(len(operands))], ["result"])
+        for name, each in zip(node.input, operands, strict=True):
+            values.add(name, each)
+        defaults = signature_of(kind, opset or self.opset).defaults | self.defaults
+        return replace(self.aside(kind), node=node, opset=opset or self.opset, model=values, defaults=defaults)
 
     def attribute(self, name: str, otherwise: Any = None) -> Any:
         """The node's value, or else its opset's default, or else `otherwise`."""
@@ -112,6 +121,25 @@ class Operator(Lowering):
             raise InvalidArgumentError(f"the type {self.dtype()} is not supported")
         return self[0]
 
+    def in_int32(self, x: Tensor) -> Tensor:
+        """No layer does arithmetic on other integers. An int64 that is not constant saturates at the ends of int32."""
+        lowest, highest = DataType.Signed32.limits
+        if x.data is not None and not lowest <= int(x.data.min()) <= int(x.data.max()) <= highest:
+            raise InvalidArgumentError("a constant lies outside int32, and no layer does arithmetic on int64")
+        return self.indices(x)
+
+    def offer(self, result: _Result, descriptor: Descriptor, *inputs: Value | int) -> _Result:
+        """One layer in place of those that have just given this result, if it can take such inputs.
+
+        A number stands for the operator's input at that position. The layers that gave the result must need each input.
+        """
+        with suppress(InvalidArgumentError):
+            tensors = tuple(self[each] if isinstance(each, int) else as_tensor(each) for each in inputs)
+            if isinstance(result, Tensor) and result not in tensors:
+                descriptor.validate(WorkloadInfo(tuple(each.info for each in tensors), (result.info,)))
+                self.builder.offer(result, (descriptor, tensors), *self.builder.forms_of(result)[:-1])
+        return result
+
 
 Translation = Callable[[Operator], Value | Sequence[Value]]
 
@@ -126,12 +154,14 @@ def distinct_axes(axes: Sequence[int], rank: int) -> list[int]:
     return found
 
 
-def arithmetic(lowering: Lowering, operation: str, x: Tensor, y: Value | float) -> Tensor:
-    """A plain number takes the type of `x`."""
-    other = as_tensor(np.array(y, x.info.data_type.dtype) if isinstance(y, int | float) else y)
-    return lowering.layer(ElementwiseBinaryDescriptor(operation=BinaryOperation(operation)), x, other)
+def folded(function: Callable[..., Any], translation: Translation) -> Translation:
+    """NumPy works out an elementwise operator on constants, of any type."""
 
+    def translate(op: Operator) -> Any:
+        if any(isinstance(each, Tensor) for each in op.operands):
+            return translation(op)
+        arrays = [op.array(position, "inputs") for position in range(len(op.node.input))]
+        within_limit(np.broadcast_shapes(*(each.shape for each in arrays)))
+        return function(*arrays)
 
-def _decoded(attribute: Any) -> Any:
-    found = onnx.helper.get_attribute_value(attribute)
-    return found.decode(errors="replace") if isinstance(found, bytes) else found
+    return translate

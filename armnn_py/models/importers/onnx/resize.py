@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from itertools import product
+from math import ceil
 
 import numpy as np
 
 from armnn_py.core.data_types import LAYOUTS_2D, Array, Shape
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor
+from armnn_py.layers.reduce import ReduceOperation
 from armnn_py.layers.resize import ResizeDescriptor, ResizeMethod, samplings
-from armnn_py.models.importers.onnx.moving import taken
-from armnn_py.models.importers.onnx.operator import Operator, Translation, arithmetic, distinct_axes
+from armnn_py.models.importers.onnx.operator import Operator, Translation, distinct_axes
+from armnn_py.models.importers.onnx.steps import arithmetic, step, taken
 from armnn_py.models.importers.onnx.values import within_limit
 
 # From the output's indices, the scale, and the extents of the input and the output. The first is that of old opsets.
@@ -35,11 +37,13 @@ _COORDINATE_ERROR = 4 * float(np.finfo(np.float32).eps)
 
 
 def _resize(op: Operator) -> Tensor:
-    x, linear = op[0], op.choice("mode", "nearest", "linear") == "linear"
-    op.ignore("cubic_coeff_a", "extrapolation_value")  # they are for modes that are refused
-    op.choice("antialias", 0)
-    op.choice("keep_aspect_ratio_policy", "stretch")
-    shape, scales = _target(op)
+    x, mode = op[0], op.choice("mode", "nearest", "linear", "cubic")
+    op.ignore("cubic_coeff_a", "extrapolation_value", "nearest_mode")  # each is for one mode
+    (shape, scales), linear = _target(op), mode == "linear"
+    if mode == "cubic" or (linear and op.attribute("antialias")):
+        for axis in np.flatnonzero(scales != 1).tolist():
+            x = _filtered(op, x, axis, scales[axis], shape[axis])
+        return x
     places = [_places(op, linear, *each) for each in zip(scales, x.shape, shape, strict=True)]
     method = ResizeMethod.Bilinear if linear else ResizeMethod.NearestNeighbor
     x = op.floats() if linear else x
@@ -60,18 +64,25 @@ def _target(op: Operator) -> tuple[Shape, Array]:
     shape, factors = extents.copy(), np.ones(len(extents), np.float32)
     factors[axes] = scales or np.array(sizes, np.float32) / extents[axes]
     shape[axes] = sizes or factors[axes] * extents[axes].astype(np.float32)
+    if (policy := op.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")) != "stretch" and sizes:
+        factors[axes] = factors[axes].min() if policy == "not_larger" else factors[axes].max()
+        shape[axes] = factors[axes] * extents[axes] + 0.5
     if not shape.all():
         raise InvalidArgumentError("its output is empty")
     return within_limit(shape.tolist()), factors
 
 
+def _coordinates(op: Operator, scale: Array, extent: int, count: int) -> Array:
+    formula = _COORDINATES[op.choice("coordinate_transformation_mode", *_COORDINATES)]
+    return formula(np.arange(count, dtype=np.float32), scale, extent, count)
+
+
 def _places(op: Operator, linear: bool, scale: Array, extent: int, count: int) -> Array:
     """Where along one axis each output is taken from. In float32, which settles ties as ONNX Runtime does."""
-    formula = _COORDINATES[op.choice("coordinate_transformation_mode", *_COORDINATES)]
+    places = _coordinates(op, scale, extent, count)
     rounding = _ROUNDINGS[op.attribute("nearest_mode", "ceil" if scale < 1 else "floor")]
     if scale == 1:
         return np.arange(count)
-    places = formula(np.arange(count, dtype=np.float32), scale, extent, count)
     return np.asarray(np.clip(places if linear else rounding(places), 0, extent - 1))
 
 
@@ -101,6 +112,26 @@ def _interpolated(op: Operator, x: Tensor, axis: int, places: Array) -> Tensor:
         for pixels, weights in ((np.floor(places), 1 - share), (np.ceil(places), share))
     )
     return arithmetic(op, "Add", first, second)
+
+
+def _filtered(op: Operator, x: Tensor, axis: int, scale: Array, count: int) -> Tensor:
+    """Each output is a weighted sum of the inputs near it. Against aliasing, the filter widens as the image shrinks."""
+    extent, is_cubic = op.floats().shape[axis], op.attribute("mode") == "cubic"
+    width = max(1 / float(scale), 1) if op.attribute("antialias") else 1
+    reach, places = ceil(width * (1 + is_cubic)), _coordinates(op, scale, extent, count).astype(float)[:, None]
+    within_limit((count, 2 * reach))
+    taps = np.floor(places) + np.arange(1 - reach, reach + 1)
+    distance, a = np.abs(taps - places) / width, op.attribute("cubic_coeff_a")
+    if is_cubic:
+        near, far = np.polyval([a + 2, -a - 3, 0, 1], distance), a * np.polyval([1, -5, 8, -4], distance)
+        weights = np.where(distance <= 1, near, far * (distance < 2))
+    else:
+        weights = np.maximum(1 - distance, 0)
+    if op.attribute("exclude_outside"):
+        weights *= (taps >= 0) & (taps < extent)
+    weights = (weights / weights.sum(1, keepdims=True)).reshape(*taps.shape, *[1] * (len(x.shape) - 1 - axis))
+    terms = step(op, "Mul", taken(op.aside("Gather"), x, axis, taps.clip(0, extent - 1)), weights.astype(op.dtype()))
+    return op.reduce(terms, ReduceOperation.Sum, [axis + 1], keep=False)
 
 
 TRANSLATIONS: dict[str, Translation] = {"Resize": _resize, "Upsample": _resize}

@@ -1,17 +1,19 @@
 """A model's values by name. Constants stay NumPy arrays until a layer needs them, so any shape and type will do."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import onnx
 
-from armnn_py.core.data_types import Array, DataType, Shape
+from armnn_py.core.data_types import LOW_BIT_TYPES, Array, DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
+from armnn_py.layers.block_scales import Scaling
 
 Value = Tensor | Array
 # int8, uint8 and int16 get scale 1 and offset 0, since ONNX keeps quantization in the operators.
@@ -22,6 +24,9 @@ _NUMPY_TYPES: dict[str, np.dtype[Any]] = {
     "BFLOAT16": DataType.BFloat16.dtype,
     **{name: np.dtype(name.lower()) for name in ("FLOAT16", "BOOL")},
     **{f"{sign}INT{bits}": np.dtype(f"{sign.lower()}int{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64)},
+    **{each.upper(): each.dtype for each in LOW_BIT_TYPES if each.is_float},
+    "INT4": DataType.QSymmS4.dtype,
+    "UINT4": DataType.QAsymmU4.dtype,
 }
 _MOST_FOLDED_BYTES = 2**32
 
@@ -30,6 +35,10 @@ def numpy_type(number: int) -> np.dtype[Any]:
     if (name := onnx.TensorProto.DataType.Name(number)) not in _NUMPY_TYPES:
         raise InvalidArgumentError(f"the type {name} is not supported")
     return _NUMPY_TYPES[name]
+
+
+def type_number(dtype: np.dtype[Any]) -> int:
+    return int(onnx.TensorProto.DataType.Value(next(name for name, each in _NUMPY_TYPES.items() if each == dtype)))
 
 
 def layer_type_of(dtype: np.dtype[Any]) -> DataType:
@@ -62,12 +71,34 @@ def as_tensor(value: Value) -> Tensor:
     return constant(value, TensorInfo(value.shape, layer_type_of(value.dtype)))
 
 
+class Scaled(NamedTuple):
+    """Elements with their scales, as the layers with block scales take them."""
+
+    elements: Value
+    tables: list[Value]
+    """The scales, and perhaps the zero points."""
+    block_size: int
+
+    @property
+    def scaling(self) -> Scaling:
+        return Scaling.ScalesAndZeroPoints if len(self.tables) == 2 else Scaling.Scales
+
+
 class Values:
     def __init__(self, initializers: Iterable[Any]) -> None:
         self._stored = {each.name: each for each in initializers}
         self._found: dict[str, Value] = {}
         self._untranslated: dict[str, str] = {}
         self._folded_bytes = 0
+        self.scaled_weights: dict[Tensor, Scaled] = {}
+        """What each of some constants was dequantized from."""
+
+    def inner(self, initializers: Iterable[Any] = ()) -> Self:
+        """For a body, which sees these values and keeps its own to itself."""
+        inner = copy(self)
+        inner._stored = self._stored | {each.name: each for each in initializers}
+        inner._found, inner._untranslated = dict(self._found), dict(self._untranslated)
+        return inner
 
     def __contains__(self, name: str) -> bool:
         return name in self._found or name in self._stored

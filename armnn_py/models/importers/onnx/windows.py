@@ -1,5 +1,6 @@
 """The convolutions and the poolings. One spatial axis is treated as two, with a height of 1."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import prod, sqrt
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import armnn_py as ann
 from armnn_py.core.data_types import DataLayout, Shape
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor
+from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.layers.pooling import OutputShapeRounding, PaddingMethod, PoolingAlgorithm
 from armnn_py.models.importers.onnx.operator import Operator, Translation, unsupported
 
@@ -83,23 +85,37 @@ def _groups(op: Operator, *channels: int) -> int:
     return groups
 
 
-def _convolution(op: Operator) -> Tensor:
-    x, weights, biases = _with_height(op, op.floats()), _with_height(op, op[1]), _biases(op)
-    (_, *fields), groups = _geometry(op, x, op.shape(1)[2:]), _groups(op, x.shape[1], weights.shape[0])
+def convolution(
+    op: Operator,
+    x: Tensor,
+    weights: Tensor,
+    biases: Sequence[Tensor],
+    like: TensorInfo | None = None,
+    label: Callable[[Tensor, int], Tensor] = lambda tensor, axis: tensor,
+) -> Tensor:
+    """`label` may give the weights and the bias their scales, once it is known which axis has the output channels."""
+    window, x, weights = weights.shape[2:], _with_height(op, x), _with_height(op, weights)
+    (_, *fields), groups = _geometry(op, x, window), _groups(op, x.shape[1], weights.shape[0])
+    biases = [label(each, 0) for each in biases]
     if len(x.shape) == 5:
-        volumes = ann.Convolution3dDescriptor.from_axes(*fields, data_layout=DataLayout.NCDHW, bias_enabled=op.has(2))
-        return _convolution_3d(op, volumes, groups)
+        volumes = ann.Convolution3dDescriptor.from_axes(
+            *fields, data_layout=DataLayout.NCDHW, bias_enabled=bool(biases)
+        )
+        return _convolution_3d(
+            op, volumes, groups, x, op.aside("Transpose").transpose(weights, (2, 3, 4, 1, 0)), *biases
+        )
     if groups == x.shape[1] > 1:
-        depthwise = ann.DepthwiseConvolution2dDescriptor.from_axes(*fields, bias_enabled=op.has(2))
-        weights = op.aside("Transpose").transpose(weights, (1, 2, 3, 0))
-        return _without_height(op, op.layer(depthwise, x, weights, *biases))
-    descriptor = ann.Convolution2dDescriptor.from_axes(*fields, bias_enabled=op.has(2))
-    return _without_height(op, op.in_groups(descriptor, DataLayout.NCHW, groups, x, weights, *biases))
+        depthwise = ann.DepthwiseConvolution2dDescriptor.from_axes(*fields, bias_enabled=bool(biases))
+        weights = label(op.aside("Transpose").transpose(weights, (1, 2, 3, 0)), 3)
+        return _without_height(op, op.layer(depthwise, x, weights, *biases, like=like))
+    descriptor = ann.Convolution2dDescriptor.from_axes(*fields, bias_enabled=bool(biases))
+    return _without_height(
+        op, op.in_groups(descriptor, DataLayout.NCHW, groups, x, label(weights, 0), *biases, like=like)
+    )
 
 
-def _convolution_3d(op: Operator, descriptor: ann.Convolution3dDescriptor, groups: int) -> Tensor:
+def _convolution_3d(op: Operator, descriptor: ann.Convolution3dDescriptor, groups: int, *inputs: Tensor) -> Tensor:
     """Its weights have the output channels last, which `in_groups` does not expect."""
-    inputs = [op[0], op.aside("Transpose").transpose(op[1], (2, 3, 4, 1, 0)), *_biases(op)]
     if groups == 1:
         return op.layer(descriptor, *inputs)
     parts = [
@@ -193,7 +209,7 @@ def _global_pooling(algorithm: PoolingAlgorithm, op: Operator) -> Tensor:
 
 _POOLS = {"AveragePool": PoolingAlgorithm.Average, "LpPool": PoolingAlgorithm.L2, "MaxPool": PoolingAlgorithm.Max}
 TRANSLATIONS: dict[str, Translation] = {
-    "Conv": _convolution,
+    "Conv": lambda op: convolution(op, op.floats(), op[1], _biases(op)),
     "ConvTranspose": _transposed_convolution,
     **{name: partial(_pooling, algorithm) for name, algorithm in _POOLS.items()},
     **{f"Global{name}": partial(_global_pooling, algorithm) for name, algorithm in _POOLS.items()},
