@@ -5,6 +5,7 @@ docs/reference/model-tools.md states the rule.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from math import sqrt
 
@@ -22,9 +23,20 @@ from armnn_py.reference import evaluate
 from armnn_py.reference.encoding import decode
 from armnn_py.reference.expectation import Expectation, facing
 from armnn_py.reference.float_mode import ieee_arithmetic
+from armnn_py.reference.precision import operand_format, truncated_bits
 from armnn_py.reference.rounding import to_float, to_integer
 
-EVALUATIONS = 16
+
+class _Manner(Enum):
+    """A later sum averages away errors of random sign, but not those that go one way."""
+
+    random = auto()
+    leaning = auto()
+    """In a layer that sums nothing, all errors have one sign, as an approximation's may."""
+    truncating = auto()
+
+
+_MANNERS = 4 * (_Manner.random, _Manner.leaning, _Manner.random, _Manner.truncating)
 _EXAGGERATION = 4
 _NEAR_TIE = 1 / 8
 
@@ -50,20 +62,18 @@ class Evaluations:
 
     def __iter__(self) -> Iterator[list[Array]]:
         """The outputs of each. They are the same on every run."""
-        for number in range(EVALUATIONS):
+        for number, manner in enumerate(_MANNERS):
             with suppress(InvalidArgumentError):  # an index has left its range
-                yield self._run(partial(self._moved, Entropy(f"evaluation {number}"), number % 2 == 1))
+                yield self._run(partial(self._moved, Entropy(f"evaluation {number}"), manner))
 
     def _measured(self, node: Node, tensor: Tensor, result: Expectation) -> Array:
         terms = profile_of(Case(node.name, node.descriptor, node.info, ())).terms
-        self._leeways[tensor] = _Leeway(tensor.info, result, terms)
+        conventions = self._conventions_for(node).in_force(node.descriptor, node.info)
+        self._leeways[tensor] = _Leeway(tensor.info, result, max(terms, 1), conventions)
         return result.value
 
-    def _moved(self, entropy: Entropy, is_biased: bool, node: Node, tensor: Tensor, result: Expectation) -> Array:
-        rises = entropy.uniform(tensor.shape) < 0.5
-        # A later sum would average away errors of random sign, but not those of an approximation that leans one way.
-        leans = is_biased and self._leeways[tensor].terms == 1
-        return self._leeways[tensor].moved(result, rises, entropy.uniform(() if leans else tensor.shape) < 0.5)
+    def _moved(self, entropy: Entropy, manner: _Manner, node: Node, tensor: Tensor, result: Expectation) -> Array:
+        return self._leeways[tensor].moved(result, entropy, manner)
 
     @ieee_arithmetic()
     def _run(self, store: Callable[[Node, Tensor, Expectation], Array]) -> list[Array]:
@@ -86,15 +96,17 @@ class Evaluations:
 class _Leeway:
     """How one layer's result may differ from the reference's, on the reference's inputs."""
 
-    def __init__(self, info: TensorInfo, result: Expectation, terms: int) -> None:
+    def __init__(self, info: TensorInfo, result: Expectation, terms: int, conventions: Conventions) -> None:
         self._info, self._value, self._accepted = info, result.value, result.accepted
-        self.terms = max(terms, 1)
+        self._terms, self._truncated_share = terms, _truncated_share(terms, conventions)
 
-    def moved(self, result: Expectation, rounds_up: Array, errs_up: Array) -> Array:
+    def moved(self, result: Expectation, entropy: Entropy, manner: _Manner) -> Array:
         """The result, which is that on an evaluation's own inputs, with errors."""
         info, accepted = self._info, self._accepted
         if result.real is None and accepted.low is accepted.high and not accepted.unspecified.any():
             return result.value
+        leans = manner is _Manner.leaning and self._terms == 1
+        rounds_up, errs_up = (entropy.uniform(shape) < 0.5 for shape in (info.shape, () if leans else info.shape))
         end = np.where(errs_up, accepted.high, accepted.low)
         if is_discrete(info):
             moved = np.where(result.value == self._value, end, result.value)
@@ -102,7 +114,10 @@ class _Leeway:
 
         own, expected, end = (decode(each, info) for each in (result.value, self._value, end))
         # The range is for the worst case, in which the errors of all terms have one sign.
-        moved = np.where(np.isfinite(error := end - expected), own + error / sqrt(self.terms), end)
+        moved = np.where(np.isfinite(error := end - expected), own + error / sqrt(self._terms), end)
+        if manner is _Manner.truncating:
+            room = np.abs(decode(np.where(expected < 0, accepted.high, accepted.low), info) - expected)
+            moved -= np.nan_to_num(np.clip(self._truncated_share * own, -room, room), posinf=0.0, neginf=0.0)
         if result.real is not None:
             real = np.clip(result.real, *_limits(info))  # to saturate is not to round
             moved += _rounding(np.nan_to_num(real - own, posinf=0.0, neginf=0.0), rounds_up, info)
@@ -110,6 +125,13 @@ class _Leeway:
             moved = np.where(np.isinf(own) & np.isfinite(result.real) & errs_up, real, moved)
         moved = np.where(accepted.unspecified | accepted.nan_passes & errs_up & ~np.isnan(expected), np.nan, moved)
         return stored(moved, info)
+
+
+def _truncated_share(terms: int, conventions: Conventions) -> float:
+    """Of its result, what a layer loses that truncates both factors and its sum, as tensor cores do."""
+    operands, bits = operand_format(conventions), truncated_bits(conventions)
+    in_sum = terms * 2.0**-bits if bits else sqrt(terms) * conventions.accumulator.format.epsilon
+    return in_sum + (2 * operands.epsilon if operands else 0.0)
 
 
 def _rounding(lost: Array, rises: Array, info: TensorInfo) -> Array:

@@ -16,7 +16,12 @@ from armnn_py.models.graph import GraphBuilder
 from armnn_py.models.inputs import find_inputs
 from armnn_py.models.whole_model import WholeModelJudge
 from armnn_py.specimens.float32 import Float32Backend
-from armnn_py.specimens.right.operands import TensorFloatOperands, TruncatedTensorFloatOperands
+from armnn_py.specimens.right.operands import (
+    TensorFloatOperands,
+    ThreeTruncatedBf16Products,
+    TruncatedTensorFloatOperands,
+    TruncatingAccumulator,
+)
 from armnn_py.specimens.right.sums import ReversedSum
 
 TINY = ROOT / "examples/tiny.tflite"
@@ -30,7 +35,7 @@ def compile_graph(self, graph):
 """
 
 
-def network(depth=20, data_type="Float32", special=None, head=None):
+def network(depth=20, data_type="Float32", special=None, head=None, activation=TANH):
     """Too deep for a carried range. At the depth `special`, Abs stands in for TanH."""
     builder, random = GraphBuilder(), np.random.default_rng(0)
     info = ann.TensorInfo((), data_type, **({"scale": 1 / 50} if data_type == "QAsymmS8" else {}))
@@ -42,7 +47,7 @@ def network(depth=20, data_type="Float32", special=None, head=None):
         else:
             weights = constant(weights.astype(info.data_type.dtype))
         x = builder.add(f"product{level}", ann.FullyConnectedDescriptor(), x, weights)
-        x = builder.add(f"activation{level}", ABS if level == special else TANH, x)
+        x = builder.add(f"activation{level}", ABS if level == special else activation, x)
     return builder.finish({"y": head(builder, x) if head else x})
 
 
@@ -116,6 +121,20 @@ def test_a_correct_backend_passes_a_deep_model(backend, data_type):
     assert (whole.faults, whole.outputs[0].rule) == ([], "evaluations")
 
 
+@pytest.mark.parametrize("backend", [TruncatedTensorFloatOperands, ThreeTruncatedBf16Products, TruncatingAccumulator])
+def test_errors_that_all_go_toward_zero_pass_although_no_mean_evens_them_out(backend):
+    def head(builder, x):
+        for _ in range(32):  # too many for a carried range
+            x = builder.add("sizes", ABS, x)
+        for level in range(4):
+            weights = np.random.default_rng(level).uniform(0, 1, (x.shape[1], 64)).astype(np.float32)
+            x = builder.add("positive", ann.FullyConnectedDescriptor(), x, constant(weights))
+        return builder.add("mean", ann.MeanDescriptor(axis=(1,)), x)
+
+    whole = judged(backend(), network(0, head=head))
+    assert (whole.faults, whole.outputs[0].rule) == ([], "evaluations")
+
+
 def test_a_precision_that_was_not_declared_fails():
     factory = TensorFloatOperands()
     factory.conventions = ann.Conventions()
@@ -138,11 +157,13 @@ def test_a_small_model_is_held_to_its_carried_range():
 
 
 def test_integer_rules_leave_no_room():
-    graph, factory = network(data_type="QAsymmS8"), ann.create_factory("CpuRef")
-    graph = replace(graph, nodes=graph.nodes[:1], outputs={"y": graph.nodes[0].outputs[0]})
+    graph, factory = (
+        network(data_type="QAsymmS8", activation=ann.ActivationDescriptor(function="ReLu")),
+        ann.create_factory("CpuRef"),
+    )
     factory.conventions = ann.Conventions(integer_rules="TFLite")
-    (output,) = judged(factory, graph, tolerance=0.0).outputs  # which keeps the carried range out of it
-    assert (output.distance, output.allowed) == (0, 0)
+    (output,) = judged(factory, graph).outputs
+    assert (output.rule, output.distance, output.allowed) == ("evaluations", 0, 0)
 
 
 def test_an_index_may_change_only_in_a_close_contest():
