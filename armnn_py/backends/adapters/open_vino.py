@@ -57,8 +57,12 @@ class OpenVINO(GraphAdapter):
     translations = TRANSLATIONS
     model_formats = (".onnx", ".tflite")
     features = ("GroupedConvolution", "OnnxElementwise", "OnnxReductions")
-    # Ties go to the even *stored* value, which an odd offset makes the odd number of steps.
-    conventions = Conventions(quantize_ties=QuantizeTies.Either).where(layers=[LayerType.Cast], cast_saturates=False)
+    conventions = (
+        # Ties go to the even *stored* value, which an odd offset makes the odd number of steps.
+        Conventions(quantize_ties=QuantizeTies.Either)
+        .where(layers=[LayerType.Cast], cast_saturates=False)
+        .where(operations=["Erf", "Gelu"], data_types=[DataType.Float32], approximate_activations=True)
+    )
 
     def run(self, descriptor: Descriptor, inputs: Sequence[Array], info: WorkloadInfo) -> list[Array]:
         request = _compile(descriptor, info).create_infer_request()
@@ -91,8 +95,8 @@ def _read_model(source: Path | bytes) -> Any:
     try:
         return _core().read_model(source)
     except (RuntimeError, ov.frontend.OpConversionFailure) as error:
-        if lacked := re.search(r"No conversion rule found for operations: (.*)", str(error)):
-            raise UnsupportedLayerError(f"the reader lacks {lacked[1]}") from None
+        if lacked := re.search(r"(?:No conversion rule .* operations|Conversion is failed for): (.*)", str(error)):
+            raise UnsupportedLayerError(f"the reader refuses {lacked[1]}") from None
         raise
 
 
