@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Graph
@@ -19,7 +21,7 @@ def find_inputs(graph: Graph, files: Sequence[Path] = ()) -> tuple[list[Array], 
     arrays, lines = [], []
     for index, (name, tensor) in enumerate(graph.inputs.items()):
         path = files[index] if files else _by_its_name(index)
-        arrays.append(read_tensor(path, tensor.info) if path else _random(index, tensor.info))
+        arrays.append(read_tensor(path, tensor.info) if path else np.asarray(_random(index, tensor.info)))
         origin = f"from {path}" if path else f"seeded random values, since there is no input_{index}.txt"
         lines.append(f"input {index} {name!r}: {tensor.info}, {origin}")
     return arrays, lines

@@ -9,6 +9,7 @@ from tflite_models import RANDOM, Model, const, fed, floats, integers, op, resul
 
 import armnn_py as ann
 from armnn_py.models.forms import in_later_forms
+from armnn_py.models.inputs import find_inputs
 
 LIMITS = {"INT8": 128, "INT4": 8, "INT2": 2}
 LARGE = [2**62 + 1, -(2**53) - 1, 2**32, 7]
@@ -166,6 +167,12 @@ def test_each_form_gives_what_litert_gives(name, tmp_path):
     assert_close(model.run(later), expected)
     if name in FORMS:
         assert_close(ann.run_graph(FirstRelease(), plain, model.inputs), expected)
+
+
+def test_a_scalar_gets_an_array_as_its_random_input(tmp_path):
+    graph = Model(*WITHOUT_PLAIN_LAYERS["sub"][0]).load(tmp_path)
+    (x, y), _ = find_inputs(graph)
+    np.testing.assert_array_equal(*ann.run_graph(ann.create_factory("CpuRef"), graph, [x, y]), x - y)
 
 
 def test_only_a_hybrid_file_is_kept_from_backends(tmp_path):

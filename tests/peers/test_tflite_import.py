@@ -6,6 +6,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from first_release import LAYERS, FirstRelease, additions_in
 
 import armnn_py as ann
 from armnn_py.layer_tests import default_cases
@@ -76,11 +77,12 @@ def cast(x, data_type):
 
 @pytest.mark.parametrize("layer", sorted(LiteRT.translations.keys() - NOT_IMPORTED))
 def test_an_operator_becomes_the_layer_that_it_was_made_from(tmp_path, layer):
-    cases, checked = default_cases(layer), 0
+    cases, checked, old = default_cases(layer), 0, FirstRelease()
     for case in cases[:: len(cases) // CASES_OF_A_LAYER + 1]:
         with suppress(ann.UnsupportedLayerError):
             operator = operator_of(case)
-            outputs = run(imported(operator, tmp_path), operator)
+            outputs = run(graph := imported(operator, tmp_path), operator)
+            assert layer not in LAYERS or not additions_in(in_later_forms(graph, old)), case.name
             if layer == "Cast" and {case.inputs[0].dtype.kind, outputs[0].dtype.kind} <= set("iu"):
                 assert np.array_equal(outputs[0], wrapped(case.inputs[0], outputs[0].dtype)), case.name
             else:
