@@ -11,8 +11,8 @@ from typing import TypeVar
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
 from armnn_py.core.graph import Graph, Node, Tensor, needed_nodes
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.layers.graph import GraphDescriptor
 from armnn_py.reference import evaluate, reference_for
 from armnn_py.reference.expectation import AcceptedRange, Expectation
 from armnn_py.reference.float_mode import ieee_arithmetic

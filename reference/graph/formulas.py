@@ -33,7 +33,7 @@ def softmax(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
     (x,), descriptor = inputs, layer.descriptor
     if x.is_float and not x.is_certain and descriptor.beta > 0:
         is_masked = (x.high - x.low.max(descriptor.axis, keepdims=True)) * descriptor.beta < -_VANISHES
-        x = Span(x.info, *(np.where(is_masked, -np.inf, end) for end in x.ends))
+        x = Span(x.info, np.where(is_masked, -np.inf, x.low), np.where(is_masked, -np.inf, x.high))
     return by_formula(layer, [x])
 
 

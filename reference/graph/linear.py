@@ -28,6 +28,10 @@ Extension = Callable[[Layer, Sequence[Span]], Terms]
 # In roundings. A division may be 2.5 ulps off, and a square root 3. A fused kernel such as `x / (1 + exp(-x))`, or a
 # normalization's `x * scale - mean * scale`, costs no more than a product's count, or a mean's.
 _PRODUCT, _QUOTIENT, _ROOT, _MEAN = 8, 8, 8, 16
+# For each term of an online softmax's sum, which it rescales at each new maximum.
+_RESCALING = 4
+# What Attention's own range allows beyond a Softmax's and a product's: rescaling, and storing partial results.
+_FUSED_ATTENTION, _FUSED_ATTENTION_STORES = 160, 2
 
 
 def side_by_side(parts: Sequence[Terms], magnitude: Array, fineness: Array) -> Terms:
@@ -41,14 +45,14 @@ def side_by_side(parts: Sequence[Terms], magnitude: Array, fineness: Array) -> T
         narrowest(*(each.form for each in parts)),
         max(each.reach for each in parts),
         any(each.is_approximate for each in parts),
-        any(each.has_mean for each in parts),
+        frozenset().union(*(each.through for each in parts)),
     )
 
 
-def begun(layer: Layer, result: Span, shift: float = 0.0) -> Terms:
+def begun(layer: Layer, name: str, result: Span, hidden_term: float) -> Terms:
     """For a layer that is not linear, but whose last steps a backend may merge with those that follow."""
-    terms = result.own_terms()
-    return _after(layer, replace(terms, magnitude=np.asarray(terms.magnitude + 2 * shift)), _QUOTIENT)
+    terms = replace(result.own_terms(), through=frozenset([name]))
+    return _after(layer, replace(terms, magnitude=np.asarray(terms.magnitude + hidden_term)), _QUOTIENT)
 
 
 def negation(layer: Layer, inputs: Sequence[Span]) -> Terms:
@@ -62,7 +66,7 @@ def addition(layer: Layer, inputs: Sequence[Span]) -> Terms:
 def subtraction(layer: Layer, inputs: Sequence[Span]) -> Terms:
     """To take off a mean may be the start of a normalization, whose fused kernel keeps a running mean."""
     found = addition(layer, inputs)
-    return replace(found, is_approximate=found.is_approximate or found.has_mean)
+    return replace(found, is_approximate=found.is_approximate or "Mean" in found.through)
 
 
 def multiplication(layer: Layer, inputs: Sequence[Span]) -> Terms:
@@ -107,6 +111,10 @@ def sum_of_products(layer: Layer, inputs: Sequence[Span]) -> Terms:
     for bias in biases:
         found = _plus(found, _at_most(bias))
     found = replace(found, magnitude=_on_magnitudes(layer, parts))
+    if "Softmax" in found.through:
+        storing = found.storing + _FUSED_ATTENTION_STORES * layer.target.data_type.format.unit_roundoff
+        computing = found.computing + _FUSED_ATTENTION * conventions.accumulator.format.unit_roundoff
+        found = replace(found, storing=storing, computing=computing, is_approximate=True, through=frozenset())
     if form := operand_format(conventions):
         found = replace(found, computing=found.computing + 2 * form.epsilon, form=narrowest(found.form, form))
     if bits := truncated_bits(conventions):
@@ -129,8 +137,12 @@ def sum_of_elements(layer: Layer, inputs: Sequence[Span]) -> Terms:
         count = shape[descriptor.axis]
     else:
         count = prod(shape) // layer.target.num_elements
+        if "Exp" in x.through:
+            x = replace(
+                x, computing=x.computing + _RESCALING * count * layer.conventions.accumulator.format.unit_roundoff
+            )
         if descriptor.reduce_operation is ReduceOperation.Mean:
-            x, count, weights = replace(x, has_mean=True), count + _MEAN, 1 / count
+            x, count, weights = replace(x, through=x.through | {"Mean"}), count + _MEAN, 1 / count
     fineness = np.minimum(x.fineness.max() * fineness_of(weights), TOO_FINE)
     return _after(layer, replace(x, magnitude=_on_magnitudes(layer, [x]), fineness=np.asarray(fineness)), count)
 

@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 
 from armnn_py.core.data_types import Array
-from armnn_py.layers.reduce import ArgMinMaxFunction
 from armnn_py.reference.graph.layer import Layer
 from armnn_py.reference.graph.span import Span
 from armnn_py.reference.rounding import to_integer
@@ -41,7 +40,8 @@ def meeting(layer: Layer, inputs: Sequence[Span], if_equal: int) -> list[Span]:
     may_meet = (x[0] <= y[1]) & (y[0] <= x[1]) & ((x[0] < x[1]) | (y[0] < y[1]))
     stored = np.array(float(if_equal + target.offset * target.data_type.is_quantized))
     stored = stored if found.is_float else to_integer(stored, target.data_type)
-    return [found.or_as(Span(target, *(np.where(may_meet, stored, end) for end in found.ends)))]
+    low, high = (np.where(may_meet, stored, end) for end in found.ends)
+    return [found.or_as(Span(target, low, high))]
 
 
 def dividing(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
@@ -54,24 +54,6 @@ def power(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
     lowest, highest = exponent.real_ends
     is_wild = (_may_be_a_pole(base) & (lowest < 0)) | ((base.real_ends[0] < 0) & (lowest < highest))
     return [at_corners(layer, inputs, 0.0)[0].or_anything(np.asarray(is_wild))]
-
-
-def positions(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
-    """ArgMinMax may give any index from the first element that can win to the last."""
-    (x,), target = inputs, layer.target
-    if x.is_certain:
-        return layer.spans([x.stored])
-    low, high = (np.moveaxis(end, layer.descriptor.axis, -1).reshape(*target.shape, -1) for end in x.real_ends)
-    if layer.descriptor.function is ArgMinMaxFunction.Min:
-        low, high = -high, -low
-    if layer.conventions.flush_subnormals and x.is_float:
-        high = high + 2 * x.info.data_type.format.smallest_normal
-    best, places = low.max(-1, keepdims=True), np.arange(low.shape[-1])
-    # After an element that is sure to reach the best of the low ends, a tie with that cannot win.
-    may_win = (high > best) | ((high == best) & (places <= low.argmax(-1, keepdims=True)))
-    first, last = may_win.argmax(-1), places[-1] - may_win[..., ::-1].argmax(-1)
-    found = Span(target, *(np.asarray(each, target.data_type.dtype) for each in (first, last)))
-    return [found.or_anything(np.asarray(~(high - low < np.inf).all(-1, where=low != high)))]
 
 
 def _enclosing(layer: Layer, inputs: Sequence[Span], probes: Iterable[Sequence[Array]]) -> list[Span]:

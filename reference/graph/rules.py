@@ -20,9 +20,11 @@ from armnn_py.reference.graph import linear
 from armnn_py.reference.graph.formulas import attention, by_formula, softmax
 from armnn_py.reference.graph.layer import Layer, Rule
 from armnn_py.reference.graph.moving import moved
-from armnn_py.reference.graph.probing import at_corners, dividing, meeting, outward, positions, power, rising
+from armnn_py.reference.graph.probing import at_corners, dividing, meeting, outward, power, rising
+from armnn_py.reference.graph.ranking import positions, top_k
 from armnn_py.reference.graph.span import Span
 from armnn_py.reference.integer import requantizes
+from armnn_py.reference.rounding import is_power_of_two
 
 _PRODUCTS = "BatchMatMul Convolution2d Convolution3d DepthwiseConvolution2d FullyConnected TransposeConvolution2d"
 _NORMALIZATIONS = "GroupNormalization InstanceNormalization L2Normalization LayerNormalization RmsNormalization"
@@ -49,6 +51,7 @@ _RULES: dict[str, Rule] = _table(
         "Div FloorDiv Reciprocal Rsqrt": dividing,
         "Power": power,
         "ArgMinMax": positions,
+        "TopK": top_k,
         f"{_PRODUCTS} {_NORMALIZATIONS} BatchNormalization Normalization LogSoftmax": by_formula,
         "Sin Cos Prod GatedActivation RotaryEmbedding": by_formula,
         "Softmax": softmax,
@@ -68,7 +71,7 @@ _LINEAR: dict[str, linear.Extension] = _table(
         "Sum Mean Average CumSum Resize": linear.sum_of_elements,
     }
 )
-_BEGINS_A_CHAIN = f"{_NORMALIZATIONS} Softmax Dequantize".split()
+_BEGINS_A_CHAIN = f"{_NORMALIZATIONS} Softmax Exp Dequantize".split()
 _NAMED_BY_OPERATION = [
     "Activation",
     "Addition",
@@ -108,13 +111,15 @@ def carry(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
     inputs = [each.settled().perhaps_rounded() for each in inputs]
     first, *others = (rule or (by_formula if record_of(descriptor.layer_type).formula else _if_certain))(layer, inputs)
     if is_float and name in _BEGINS_A_CHAIN:
-        first = replace(first, terms=linear.begun(layer, first, _largest_shift(layer, name, inputs)))
+        first = replace(first, terms=linear.begun(layer, name, first, _hidden_term(layer, name, inputs)))
     return [first, *others]
 
 
 def _name_of(layer: Layer) -> str:
     """Its operation where that says what it computes, and else its type."""
     descriptor = layer.descriptor
+    if not record_of(descriptor.layer_type).reference:  # a registered layer may be called anything
+        return ""
     if descriptor.layer_type in _NAMED_BY_OPERATION:
         return str(operations_of(descriptor)[0])
     if descriptor.layer_type in ("Pooling2d", "Pooling3d"):
@@ -181,9 +186,12 @@ def _clamped(layer: Layer, x: Span, limits: tuple[float, float]) -> Span:
     return Span.of(x.info, Clamped(unclamped, limits, layer.unrounded.output_infos[0], layer.conventions).accepted)
 
 
-def _largest_shift(layer: Layer, name: str, inputs: Sequence[Span]) -> float:
-    """That which a normalization adds last."""
+def _hidden_term(layer: Layer, name: str, inputs: Sequence[Span]) -> float:
+    """How much larger than its result the layer's terms may be, by a normalization's shift or an input's offset."""
+    if name == "Dequantize":  # a fused kernel may round that thrice, and the next layer allows a term 12 roundings
+        source = inputs[0].info
+        return 0.0 if is_power_of_two(source.scale) else abs(source.offset) * source.scale / 4
     if name == "InstanceNormalization":
-        return float(abs(layer.descriptor.beta))
+        return 2 * float(abs(layer.descriptor.beta))
     has_bias = name in ("LayerNormalization", "GroupNormalization") and len(inputs) > 2
-    return float(inputs[2].own_terms().magnitude.max()) if has_bias else 0.0
+    return 2 * float(inputs[2].own_terms().magnitude.max()) if has_bias else 0.0

@@ -34,7 +34,8 @@ class Terms:
     """The most that the numbers which meet folded weights can add up to."""
     is_approximate: bool = False
     """Whether a kernel may round even where all the numbers fit, as in a square root."""
-    has_mean: bool = False
+    through: frozenset[str] = frozenset()
+    """The layers in it that may be part of a fused kernel, such as a Mean or a Softmax."""
 
     def fit(self) -> Array:
         """Where every partial result and every folded constant is a number of the format, in any order."""
