@@ -83,11 +83,18 @@ def load_cases(
         for index, entry in enumerate(entries):
             name = entry.get("name") if isinstance(entry, dict) else None
             with inside(f"case {name!r:.200}" if name else f"cases[{index}]"):
-                is_graph = isinstance(entry, dict) and str(entry.get("layer")).strip().lower() == "graph"
-                case = checked(_Graph, entry) if is_graph else checked(_Case, entry)
+                case = checked(_Graph, entry) if _is_graph(entry) else checked(_Case, entry)
                 if wanted(case.name):
                     cases.append(_case(case, Path(path).parent, max_elements))
         return cases
+
+
+def _is_graph(entry: object) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    if not (is_graph := str(entry.get("layer")).strip().lower() == "graph") and "steps" in entry:
+        raise InvalidArgumentError(f"layer must be Graph if there are steps, not {entry.get('layer')!r:.80}")
+    return is_graph
 
 
 def save_cases(path: str | PathLike[str], cases: Iterable[Case]) -> None:

@@ -52,7 +52,7 @@ def test_the_guide_s_library_takes_whole_graphs(factory_of, case, capfd):
     assert list(map(np.ndarray.tolist, outputs)) == [y, [1, -2, 3, -4], [1], y, [3, -3, 7, -7]]
 
     other = replace(graph.nodes[-1], descriptor=ann.SubtractionDescriptor())
-    with pytest.raises(ann.UnsupportedLayerError, match="Subtraction: only Addition and ReLu"):
+    with pytest.raises(ann.UnsupportedLayerError, match="Subtraction: only Add and ReLu"):
         ann.run_graph(factory, replace(graph, nodes=(*graph.nodes[:-1], other)), case.inputs[:1])
 
 
@@ -64,7 +64,7 @@ def test_the_guide_s_library_takes_whole_graphs(factory_of, case, capfd):
         ("*(float *)graph->tensors[graph->inputs[0]].data = 0;", "changed input 0"),
         ('status = armnn_py_error(graph->nodes[2].layer, "no room");', "execute_graph failed: Activation: no room"),
         ('strcpy(graph->reason, "no plan"), status = ARMNN_PY_ERROR;', "execute_graph failed: no plan"),
-        ('armnn_py_int(graph->nodes[0].layer, "axis");', "read the field 'axis', which Addition lacks"),
+        ('armnn_py_int(graph->nodes[0].layer, "axis");', "read the field 'axis', which ElementwiseBinary lacks"),
     ],
 )
 def test_a_slip_is_an_error(factory_of, case, slip, message):

@@ -70,6 +70,7 @@ def test_a_graph_is_short_to_write_by_hand(tmp_path):
         ("steps", [0] * (MOST_STEPS + 1), "steps has 10001 entries; the limit is 10000"),
         ("constants 0", {"name": "bias", **PAIR}, r"constants\[0\]: needs either data"),
         ("inputs 0", PAIR, r"inputs\[0\]: name is missing"),
+        ("layer", "Grpah", "layer must be Graph if there are steps"),
         ("outputs", [], "has no output"),
         ("outputs 1", "total", r"outputs\[1\]: unknown tensor 'total'"),
         ("outputs 0 shape", [1, 2], r"outputs\[0\] is Float32\[1, 2\], but its tensor is Float32\[2\]"),

@@ -12,7 +12,7 @@ from armnn_py.judging.comparison import Tolerance
 from armnn_py.judging.runner import judge
 from armnn_py.specimens import correct_variants
 from armnn_py.specimens.float32 import Float32Backend
-from armnn_py.specimens.right import graph_algebra, graph_products
+from armnn_py.specimens.right import graph_algebra, graph_formulas, graph_products
 from armnn_py.specimens.right.graph_memory import PlansMemory, SkipsRounding
 from armnn_py.specimens.right.graphs import OptimisesEverything
 
@@ -24,8 +24,10 @@ LIKELY = {
     graph_products.FoldsIntoWeights: "Affine|ConvBatchNorm|GemmScale|SharedWeights",
     graph_products.MergesProducts: "ProductPair|TransposedProduct",
     graph_algebra.SharesResults: "Twins",
-    graph_algebra.SimplifiesArithmetic: "Neutral|ConstantChain",
-    graph_algebra.FoldsConstants: "Folded",
+    graph_algebra.SimplifiesArithmetic: "Neutral|ConstantChain|Reciprocal",
+    graph_algebra.FoldsConstants: "FoldedIntegers",
+    graph_algebra.JoinsMovements: "TransposePair|Twice",
+    graph_formulas.FusesNormalizations: "-LayerNorm",
 }
 
 

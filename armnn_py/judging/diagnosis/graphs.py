@@ -60,11 +60,11 @@ def _each_alone(evidence: Evidence, parts: Parts) -> Iterator[Finding]:
         all_ran &= result.supported
         if result.supported and not result.passed:
             kind = kind_of(node.descriptor)
-            yield Finding(f"its {kind} is wrong alone too", LOCATES, f"{_title(node)} is wrong alone too")
+            yield Finding(f"its {kind} is wrong alone too", LOCATES, f"{_title(parts, node)} is wrong alone too")
             # With the layer's own causes, by which the summary joins the graph to that layer's failures.
             for each in result.findings[:_MOST_SHOWN]:
                 if each.weight > FITS:
-                    yield each._replace(detail=f"{_title(node)}: {each.text}")
+                    yield each._replace(detail=f"{_title(parts, node)}: {each.text}")
             return
     if all_ran:
         yield Finding("each layer is right alone", DESCRIBES)
@@ -94,8 +94,9 @@ def _is_nearer(evidence: Evidence, value: Array) -> bool:
     return bool((is_same | (np.abs(other - actual) < np.abs(expected - actual) / 2)).mean() > 0.5)
 
 
-def _title(node: Node) -> str:
-    return f"{kind_of(node.descriptor)} {node.name!r}"
+def _title(parts: Parts, node: Node) -> str:
+    """By its result, as the failure's list of layers shows it."""
+    return f"{kind_of(node.descriptor)} {parts.names[node.outputs[0]]!r}"
 
 
 def _lookalikes(parts: Parts) -> _Lookalikes:
@@ -121,20 +122,19 @@ def _dropped(parts: Parts, node: Node) -> _Lookalikes:
     for source in dict.fromkeys(node.inputs):
         if source.info == result.info and source.data is None:
             other = _with_tensor(parts.graph, result, source, node)
-            yield f"matches the graph without its {kind}", f"matches the graph without {_title(node)}", other
+            yield f"matches the graph without its {kind}", f"matches the graph without {_title(parts, node)}", other
     first = next((each for each in parts.graph.nodes if each.outputs == node.inputs), None)
     is_conversion = isinstance(node.descriptor, CASTS) or kind in ("Quantize", "Dequantize")
     if first and is_conversion and (source := first.inputs[0]).info == result.info:
         cause = f"matches the graph without its {kind_of(first.descriptor)} and {kind}"
-        detail = f"matches the graph without {_title(first)} and {_title(node)}"
+        detail = f"matches the graph without {_title(parts, first)} and {_title(parts, node)}"
         yield cause, detail, _with_tensor(parts.graph, result, source, node)
 
 
-def _changed(parts: Parts, node: Node, change: str, other: Node) -> tuple[str, str, Graph]:
-    cause, detail = (
-        f"matches the graph with {change.format(each)}" for each in (f"its {kind_of(node.descriptor)}", _title(node))
-    )
-    return cause, detail, _with_node(parts.graph, node, other)
+def _changed(parts: Parts, node: Node, change: str, other: Node, cause: str = "") -> tuple[str, str, Graph]:
+    """`change` has a place for the layer. `cause` is for one whose figures differ from case to case."""
+    cause, detail = cause or change.format(f"its {kind_of(node.descriptor)}"), change.format(_title(parts, node))
+    return f"matches the graph with {cause}", f"matches the graph with {detail}", _with_node(parts.graph, node, other)
 
 
 def _other_operands(parts: Parts, node: Node) -> _Lookalikes:
@@ -146,17 +146,16 @@ def _other_operands(parts: Parts, node: Node) -> _Lookalikes:
     for tensor in node.inputs:
         if tensor.data is None or tensor.info.scales:
             continue
-        others = {}
         if kind_of(node.descriptor) == "Power" and tensor is node.inputs[1]:
-            others["an exponent of 2 in {}"] = np.full_like(tensor.data, 2)
+            two = Tensor(tensor.info, np.full_like(tensor.data, 2))
+            yield _changed(parts, node, "an exponent of 2 in {}", rewired(node, {tensor: two}))
         padded = tensor.data.reshape((1,) * (len(target) - len(tensor.shape)) + tensor.shape)
         for one, other in combinations(range(len(target)), 2):
             if target[one] == target[other] and padded.shape[one] != padded.shape[other]:
-                axis = one if padded.shape[one] == 1 else other
-                others[f"the constant of {{}} along axis {axis}"] = padded.swapaxes(one, other).copy()
-        for change, data in others.items():
-            changed = Tensor(replace(tensor.info, shape=data.shape), data)
-            yield _changed(parts, node, change, rewired(node, {tensor: changed}))
+                data, axis = padded.swapaxes(one, other).copy(), one if padded.shape[one] == 1 else other
+                turned = rewired(node, {tensor: Tensor(replace(tensor.info, shape=data.shape), data)})
+                change = f"the constant of {{}} along axis {axis}"
+                yield _changed(parts, node, change, turned, "a constant along another axis")
 
 
 def _overwritten(parts: Parts, node: Node) -> _Lookalikes:
@@ -166,9 +165,8 @@ def _overwritten(parts: Parts, node: Node) -> _Lookalikes:
     later = {*graph.outputs.values(), *(each for other in graph.nodes[index + 1 :] for each in other.inputs)}
     for tensor in [*graph.inputs.values(), *(each for other in graph.nodes[:index] for each in other.outputs)]:
         if tensor in later and tensor.info == result.info:
-            detail = (
-                f"matches the graph in which {_title(node)} overwrites {parts.names[tensor]}, which is still needed"
-            )
+            what = f"{_title(parts, node)} overwrites {parts.names[tensor]}"
+            detail = f"matches the graph in which {what}, which is still needed"
             yield "a layer overwrites a tensor that is still needed", detail, _with_tensor(graph, tensor, result, node)
 
 
@@ -183,4 +181,4 @@ def _other_settings(parts: Parts, node: Node) -> _Lookalikes:
         if isinstance(axes := getattr(node.descriptor, name, None), tuple) and len(axes) == 1:
             for axis in sorted(set(range(rank)) - {axes[0]}):
                 other = replace(node, descriptor=replace(node.descriptor, **{name: (axis,)}))
-                yield _changed(parts, node, f"{{}} along axis {axis}", other)
+                yield _changed(parts, node, f"{{}} along axis {axis}", other, "a reduction along another axis")
