@@ -191,4 +191,4 @@ def test_a_pad_value_need_not_be_a_finite_float32(tmp_path, data_type, value):
     pads = Tensor.integers([[0, 1], [0, 0], [2, 1]])
     operator = Operator("PADV2", [x, pads, fed(value, data_type).constant()], [target])
     assert_agrees(operator, tmp_path)
-    assert imported(operator, tmp_path).nodes[-1].name == "tensor3"  # so that its dump holds the model's tensor
+    assert imported(operator, tmp_path).nodes[-1].name == "output0"  # so that its dump holds the model's tensor
