@@ -1,7 +1,5 @@
 """The activations, and Clip."""
 
-from math import pi, sqrt
-
 import numpy as np
 
 import armnn_py as ann
@@ -9,7 +7,7 @@ from armnn_py.core.data_types import DataType
 from armnn_py.core.graph import Tensor
 from armnn_py.layers.activation import ActivationFunction
 from armnn_py.models.importers.onnx.operator import Operator, Translation
-from armnn_py.models.importers.onnx.steps import activated, arithmetic, step
+from armnn_py.models.importers.onnx.steps import activated, arithmetic
 from armnn_py.models.importers.onnx.values import Value, as_tensor
 
 
@@ -55,9 +53,7 @@ def _gelu(op: Operator) -> Tensor:
     x = op.floats()
     if op.choice("approximate", "none", "tanh") == "none":
         return op.activation(x, ActivationFunction.Gelu)
-    # (1 + tanh(u)) / 2 is sigmoid(2u).
-    factor = activated(op, "Linear", activated(op, "Square", x), 0.044715 * sqrt(8 / pi), sqrt(8 / pi))
-    return arithmetic(op, "Mul", x, activated(op, "Sigmoid", step(op, "Mul", x, factor)))
+    return op.gelu_by_tanh(x)
 
 
 def _selu(op: Operator) -> Tensor:

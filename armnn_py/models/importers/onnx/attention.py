@@ -13,7 +13,7 @@ from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor
 from armnn_py.layers.attention import scale_of
 from armnn_py.models.importers.onnx.operator import Operator, Translation
-from armnn_py.models.importers.onnx.steps import activated, compared, counting_along, operand, selected, step, taken
+from armnn_py.models.importers.onnx.steps import activated, compared, counting_along, operand, step, taken
 from armnn_py.models.importers.onnx.values import Value, as_tensor, layer_type_of, numpy_type, within_limit
 
 _MASK, _PAST_KEYS, _PAST_VALUES, _LENGTHS = 3, 4, 5, 6
@@ -65,7 +65,7 @@ def _limits(op: Operator, whole: ann.AttentionDescriptor, queries: int, keys: in
 
 def _as_addend(op: Operator, like: Tensor, mask: Tensor) -> Tensor:
     if mask.info.data_type is DataType.Boolean:
-        return selected(op.aside("Mask"), mask, operand(0, like), operand(-inf, like))
+        return op.aside("Mask").select(mask, operand(0, like), operand(-inf, like))
     return op.aside("Cast").cast(mask, like.info.data_type)
 
 
@@ -82,7 +82,7 @@ def _probabilities(op: Operator, scores: Tensor, addend: Tensor | None) -> Tenso
     sees_none = compared(op.aside("Equal"), "Equal", best, -inf)
     if sees_none.data is not None and not sees_none.data.any():
         return shares
-    return selected(op.aside("Hidden"), sees_none, operand(0, shares), shares)
+    return op.aside("Hidden").select(sees_none, operand(0, shares), shares)
 
 
 def _attention(op: Operator) -> list[Value]:

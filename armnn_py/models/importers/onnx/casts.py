@@ -11,7 +11,7 @@ from armnn_py.core.graph import Tensor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.importers.lowering import Lowering
 from armnn_py.models.importers.onnx.operator import Operator, Translation, unsupported
-from armnn_py.models.importers.onnx.steps import ROUNDER, activated, as_float32, compared, selected, step
+from armnn_py.models.importers.onnx.steps import ROUNDER, activated, as_float32, compared, step
 from armnn_py.models.importers.onnx.values import Value, as_tensor, layer_type_of, numpy_type
 
 _LOW_BIT_DTYPES = [each.dtype for each in LOW_BIT_TYPES]
@@ -22,7 +22,7 @@ def to_small_float(lowering: Lowering, x: Tensor, target: DataType, saturate: bo
     if saturate and x.info.data_type.is_float and target.bits == 8:
         x, (lowest, highest) = as_float32(lowering, x), map(float, target.limits)
         is_infinite = compared(lowering.aside("Equal"), "Equal", activated(lowering, "Abs", x), inf)
-        x = selected(lowering.aside("Finite"), is_infinite, activated(lowering, "BoundedReLu", x, highest, lowest), x)
+        x = lowering.aside("Finite").select(is_infinite, activated(lowering, "BoundedReLu", x, highest, lowest), x)
     return lowering.layer(ann.CastDescriptor(saturate=saturate), x, like=TensorInfo((), target))
 
 

@@ -11,7 +11,7 @@ from armnn_py.core.graph import Tensor
 from armnn_py.layers.rearranging import with_entry
 from armnn_py.models.importers.lowering import from_front
 from armnn_py.models.importers.onnx.operator import Operator, Translation, folded
-from armnn_py.models.importers.onnx.steps import broadcast, compared, counting_along, operand, selected, step, taken
+from armnn_py.models.importers.onnx.steps import broadcast, compared, counting_along, operand, step, taken
 from armnn_py.models.importers.onnx.values import Value, as_tensor, within_limit
 
 _REDUCTIONS = {"none": "Update", "add": "Add", "mul": "Mul", "max": "Max", "min": "Min"}
@@ -116,7 +116,7 @@ def _trilu(op: Operator) -> Value:
         raise InvalidArgumentError("its input must have a rank of at least 2")
     if not isinstance(x, Tensor):
         return triangle(x, diagonal)
-    return selected(op, as_tensor(triangle(np.ones(x.shape[-2:], bool), diagonal)), x, operand(0, x))
+    return op.select(as_tensor(triangle(np.ones(x.shape[-2:], bool), diagonal)), x, operand(0, x))
 
 
 def _compress(op: Operator) -> Tensor:
@@ -141,5 +141,5 @@ TRANSLATIONS: dict[str, Translation] = {
     "ScatterND": _scatter_nd,
     "TensorScatter": _tensor_scatter,
     "Trilu": _trilu,
-    "Where": folded(np.where, lambda op: selected(op, op[0], op[1], op[2])),
+    "Where": folded(np.where, lambda op: op.select(op[0], op[1], op[2])),
 }

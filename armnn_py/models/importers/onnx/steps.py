@@ -1,7 +1,6 @@
 """Small steps from which many operators are built."""
 
 from collections.abc import Sequence
-from math import prod
 
 import numpy as np
 
@@ -44,17 +43,6 @@ def as_float32(lowering: Lowering, x: Value) -> Tensor:
 def compared(lowering: Lowering, operation: str, x: Tensor, y: Value | float) -> Tensor:
     descriptor = ann.ComparisonDescriptor(operation=ann.ComparisonOperation(operation))
     return lowering.layer(descriptor, x, operand(y, x), like=TensorInfo((), DataType.Boolean))
-
-
-def selected(lowering: Lowering, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    """A Gather from both operands end to end. Products with the mask would let through a NaN from the other side."""
-    within_limit(np.broadcast_shapes(condition.shape, x.shape, y.shape))
-    first, second = (np.arange(prod(side.shape), dtype=np.int32).reshape(side.shape) for side in (x, y))
-    second += first.size
-    both = lowering.aside("Concat").concat([lowering.aside("Flatten").reshape(side, (-1,)) for side in (x, y)], 0)
-    steps = step(lowering, "Mul", lowering.indices(condition), np.asarray(first - second))
-    result = lowering.layer(ann.GatherDescriptor(), both, step(lowering, "Add", steps, second))
-    return lowering.builder.offer(result, (ann.SelectDescriptor(), (condition, x, y)))
 
 
 def taken(lowering: Lowering, x: Tensor, axis: int, indices: Array) -> Tensor:

@@ -56,8 +56,6 @@ def within_limit(shape: Iterable[int]) -> Shape:
 
 
 def stored_array(tensor: Any) -> Array:
-    if tensor.data_location == onnx.TensorProto.EXTERNAL or tensor.external_data:
-        raise InvalidArgumentError(f"tensor {tensor.name!r:.100} is in another file, and external data is never read")
     within_limit(tensor.dims)
     dtype = numpy_type(tensor.data_type)
     return np.asarray(onnx.numpy_helper.to_array(tensor)).view(dtype)
@@ -119,11 +117,11 @@ class Values:
     def add(self, name: str, value: Value) -> None:
         if name in self:
             raise InvalidArgumentError(f"{name!r:.100} is defined twice")
-        self._found[name] = value if isinstance(value, Tensor) else np.asarray(value)
         data = value.data if isinstance(value, Tensor) else value
         self._folded_bytes += 0 if data is None else data.nbytes
         if self._folded_bytes > _MOST_FOLDED_BYTES:
             raise InvalidArgumentError(f"the constants worked out so far take more than {_MOST_FOLDED_BYTES} bytes")
+        self._found[name] = value if isinstance(value, Tensor) else np.asarray(value)
 
     def record(self, node: Any, results: Sequence[Value]) -> None:
         """An output with no result, such as Dropout's mask, is refused only if something reads it."""
