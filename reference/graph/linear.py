@@ -32,6 +32,7 @@ _PRODUCT, _QUOTIENT, _ROOT, _MEAN = 8, 8, 8, 16
 _RESCALING = 4
 # What Attention's own range allows beyond a Softmax's and a product's: rescaling, and storing partial results.
 _FUSED_ATTENTION, _FUSED_ATTENTION_STORES = 160, 2
+_GATE_SHIFT = 3.0
 
 
 def side_by_side(parts: Sequence[Terms], magnitude: Array, fineness: Array) -> Terms:
@@ -49,10 +50,18 @@ def side_by_side(parts: Sequence[Terms], magnitude: Array, fineness: Array) -> T
     )
 
 
-def begun(layer: Layer, name: str, result: Span, hidden_term: float) -> Terms:
+def begun(layer: Layer, name: str, result: Span, hidden_term: Array | float) -> Terms:
     """For a layer that is not linear, but whose last steps a backend may merge with those that follow."""
     terms = replace(result.own_terms(), through=frozenset([name]))
     return _after(layer, replace(terms, magnitude=np.asarray(terms.magnitude + hidden_term)), _QUOTIENT)
+
+
+def clipped(layer: Layer, x: Span, limits: tuple[float, float], result: Span) -> Span:
+    """`clip(x + 3, 0, 6)` is a hard sigmoid's gate, which a fused kernel computes as `clip(x / 6 + 0.5, 0, 1)`."""
+    if not (x.terms and "Gate" in x.terms.through and limits == (0, 2 * _GATE_SHIFT)):
+        return result
+    may_open = x.high > -_GATE_SHIFT * layer.target.data_type.format.epsilon
+    return replace(result, terms=replace(begun(layer, "Clip", result, _GATE_SHIFT * may_open), is_approximate=True))
 
 
 def negation(layer: Layer, inputs: Sequence[Span]) -> Terms:
@@ -60,7 +69,9 @@ def negation(layer: Layer, inputs: Sequence[Span]) -> Terms:
 
 
 def addition(layer: Layer, inputs: Sequence[Span]) -> Terms:
-    return _after(layer, _plus(*(each.own_terms() for each in inputs)), 1)
+    found = _after(layer, _plus(*(each.own_terms() for each in inputs)), 1)
+    adds_three = any(each.is_given and (each.low == _GATE_SHIFT).all() for each in inputs)
+    return replace(found, through=found.through - {"Gate"} | ({"Gate"} if adds_three else set()))
 
 
 def subtraction(layer: Layer, inputs: Sequence[Span]) -> Terms:

@@ -101,17 +101,19 @@ def carry(layer: Layer, inputs: Sequence[Span]) -> list[Span]:
     is_float = layer.target.data_type.is_float
     if is_float and (limits := clamp_of(descriptor)):
         (found,) = carry(replace(layer, descriptor=replace(descriptor, clamp_min=-inf, clamp_max=inf)), inputs)
-        return [_clamped(layer, found.settled(), limits)]
+        return [linear.clipped(layer, found, limits, _clamped(layer, found.settled(), limits))]
 
     rule = None if is_scaled(descriptor) else _RULES.get(name)
     if rule and _is_linear(layer, name):
         return [_linear(layer, name, inputs)]
     if name == "Softmax" and (terms := inputs[0].terms):  # a fused attention scales its scores in its own way
         inputs = [replace(inputs[0], terms=replace(terms, is_approximate=True))]
-    inputs = [each.settled().perhaps_rounded() for each in inputs]
+    unsettled, inputs = inputs, [each.settled().perhaps_rounded() for each in inputs]
     first, *others = (rule or (by_formula if record_of(descriptor.layer_type).formula else _if_certain))(layer, inputs)
     if is_float and name in _BEGINS_A_CHAIN:
         first = replace(first, terms=linear.begun(layer, name, first, _hidden_term(layer, name, inputs)))
+    if name == "BoundedReLu":
+        first = linear.clipped(layer, unsettled[0], (descriptor.b, descriptor.a), first)
     return [first, *others]
 
 

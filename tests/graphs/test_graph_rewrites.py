@@ -87,6 +87,13 @@ def test_a_gelu_may_be_fused(draw, dtype):
     assert_encloses(gelu(x), x.then(ann.ActivationDescriptor(function="Gelu")))
 
 
+def test_a_hard_swish_may_be_fused(draw, dtype):
+    x = given(draw(40, 16) - 3, dtype)
+    clipped = (x + 3).then(ann.ActivationDescriptor(function="BoundedReLu", a=6))
+    for gate in clipped, x.then(ann.AdditionDescriptor(clamp_min=0, clamp_max=6), 3):
+        assert_encloses(x * gate / 6, x.then(ann.ActivationDescriptor(function="HardSwish")))
+
+
 @pytest.mark.parametrize("shifts", [True, False])
 def test_a_softmax_may_be_fused(draw, dtype, shifts):
     x = given(draw(40, 16), dtype)
