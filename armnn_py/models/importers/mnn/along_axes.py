@@ -9,6 +9,7 @@ import numpy as np
 import armnn_py as ann
 from armnn_py.core.data_types import DataLayout, DataType
 from armnn_py.core.graph import Tensor, constant
+from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.importers.lowering import from_front, known_values
 from armnn_py.models.importers.mnn.elementwise import arithmetic
 from armnn_py.models.importers.mnn.operator import Format, Operator, Translation, refuse_external, refuse_if, stored
@@ -109,7 +110,7 @@ def _top_k(op: Operator) -> Sequence[Tensor]:
     """MNN sorts whatever the file says, and breaks ties in no set way."""
     axis = op.numbers(2, "axis")[0] if op.has(2) else -1
     descriptor = ann.TopKDescriptor(k=op.numbers(1, "k")[0], axis=axis, largest=op.options.flag(2, True))
-    return op.builder.add_several(op.name, descriptor, [op[0]], [op[0].info, ann.TensorInfo((), DataType.Signed32)])
+    return op.builder.add_several(op.name, descriptor, [op[0]], [op[0].info, TensorInfo((), DataType.Signed32)])
 
 
 def _reduction(op: Operator) -> Tensor:

@@ -65,7 +65,7 @@ class OnnxSource(Source):
                     parameters[name] = onnx.numpy_helper.from_array(data)
             version = max(each.version for each in opsets if each.domain == node.domain)
             schema = onnx.defs.get_schema(node.op_type, version, node.domain)
-            return onnx.shape_inference.infer_node_outputs(schema, node, types, parameters, opset_imports=opsets)
+            return dict(onnx.shape_inference.infer_node_outputs(schema, node, types, parameters, opset_imports=opsets))
         except Exception:  # each step has errors of its own, and all mean that the shapes stay unknown
             return {}
 

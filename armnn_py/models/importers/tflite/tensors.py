@@ -100,7 +100,7 @@ class Tensors:
         values = data.view(self.data_type(index).dtype)
         if table.Type() in _PACKED:  # the first element is in the lowest bits, and the shift back extends its sign
             bits, _ = _PACKED[table.Type()]
-            values = (values[:, None] << np.arange(8 - bits, -1, -bits, np.int8).view(values.dtype)) >> (8 - bits)
+            values = (values[:, None] << np.arange(8 - bits, -1, -bits).astype(values.dtype)) >> (8 - bits)
             values = values.ravel()[: prod(shape)]
         return values.reshape(shape).copy()
 

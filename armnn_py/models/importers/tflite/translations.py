@@ -11,6 +11,7 @@ from armnn_py.core.data_types import DataLayout, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
+from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.graph import within_limit
 from armnn_py.models.importers.lowering import from_front
 from armnn_py.models.importers.tflite import int64, windows
@@ -105,7 +106,7 @@ def _gelu(op: Operator) -> Tensor:
         return op.activation(op[0], ann.ActivationFunction.Gelu, like=op.like)
     if op.like.data_type.is_float:
         return op.gelu_by_tanh(op[0])
-    real = op.aside("Gelu").gelu_by_tanh(op.real(0, ann.TensorInfo((), DataType.Float32)))
+    real = op.aside("Gelu").gelu_by_tanh(op.real(0, TensorInfo((), DataType.Float32)))
     return op.compute(ann.QuantizeDescriptor(), real)
 
 
