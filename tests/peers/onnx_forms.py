@@ -231,9 +231,10 @@ WHOLES = {
         one("DequantizeLinear", BYTES, w(1, 4, 3, 8), codes(1, 4, 3, 8), axis=2, block_size=3),
         one("DequantizeLinear", BYTES, np.float16(0.3), np.int8(4)),
     ],
-    "ElementwiseUnary": [one("Reciprocal", POSITIVE)],
+    "ElementwiseUnary": [one(kind, POSITIVE) for kind in ("Reciprocal", "IsNaN", "IsInf")],
     "GroupNormalization": [one("GroupNormalization", ROWS, w(4), w(4), num_groups=2)],
     "LayerNormalization": [one("LayerNormalization", IMAGE, w(7, 8), w(8), axis=2, epsilon=0.1)],
+    "LogicalBinary": [one("Xor", MASK, OTHER_MASK)],
     "Reduce": [one(f"Reduce{name}", ROWS, [2, 0], keepdims=0) for name in ("L1", "L2", "SumSquare")],
     "RmsNormalization": [one("RMSNormalization", IMAGE, w(7, 8), axis=2, epsilon=0.1, opset=23)],
     "RotaryEmbedding": [

@@ -43,8 +43,16 @@ def test_each_form_agrees_with_onnx_runtime(model, tmp_path):
 def test_a_later_layer_goes_only_to_a_backend_that_has_it(layer_type, tmp_path):
     for model in WHOLES[layer_type]:
         graph = model.load(tmp_path)
-        assert layer_type not in layer_types(graph) or len(graph.nodes) > 1
+        assert not any(node.descriptor._features(node.info) for node in graph.nodes)
+        assert layer_types(graph) != [layer_type]
         assert layer_types(in_later_forms(graph, ann.create_factory("CpuRef"))) == [layer_type]
+
+
+@pytest.mark.skipif(onnx.defs.onnx_opset_version() < 29, reason="needs opset 29")
+@pytest.mark.parametrize("kind", ["GeGLU", "SwiGLU"])
+def test_a_gated_activation_is_one_layer(kind, tmp_path):
+    graph = one(kind, ROWS, ROWS, opset=29).load(tmp_path)
+    assert layer_types(in_later_forms(graph, ann.create_factory("CpuRef"))) == ["GatedActivation"]
 
 
 def with_functions(main, *functions):

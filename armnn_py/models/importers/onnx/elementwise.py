@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 import armnn_py as ann
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.core.data_types import Array
 from armnn_py.core.graph import Tensor
-from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.layers.unary import PREDICATES
 from armnn_py.models.importers.onnx.operator import Operator, Translation, folded
 from armnn_py.models.importers.onnx.steps import arithmetic, compared
 from armnn_py.models.importers.onnx.values import as_tensor
@@ -45,22 +43,31 @@ def _power(op: Operator) -> Tensor:
     return arithmetic(op, "Power", x, exponent)
 
 
+def _unary_layer(operation: str) -> ann.ElementwiseUnaryDescriptor:
+    return ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(operation))
+
+
 def _unary(operation: str, op: Operator) -> Tensor:
-    descriptor = ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation(operation))
-    like = TensorInfo((), DataType.Boolean) if operation in PREDICATES else None
-    return _computed(op, lambda x: op.layer(descriptor, x, like=like))
+    return _computed(op, partial(op.layer, _unary_layer(operation)))
+
+
+def _is_nan(op: Operator) -> Tensor:
+    """Exported attention has it, so a backend with only ArmNN's operations gets it too."""
+    return op.offer(compared(op, "NotEqual", op.floats(), op[0]), _unary_layer("IsNaN"), 0)
 
 
 def _is_infinite(op: Operator) -> Tensor:
     negative, positive = op.attribute("detect_negative"), op.attribute("detect_positive")
     if negative and positive:
-        return _unary("IsInf", op)
+        return op.offer(
+            compared(op, "Equal", op.extra(_unary_layer("Abs"), op.floats()), inf), _unary_layer("IsInf"), 0
+        )
     return compared(op, "Equal", op.floats(), inf if positive else -inf if negative else nan)
 
 
 def _reciprocal(op: Operator) -> Tensor:
     quotient = arithmetic(op, "Div", as_tensor(np.ones((), op.dtype())), op.floats())
-    return op.offer(quotient, ann.ElementwiseUnaryDescriptor(operation=ann.UnaryOperation.Reciprocal), 0)
+    return op.offer(quotient, _unary_layer("Reciprocal"), 0)
 
 
 def _comparison(operation: str, op: Operator) -> Tensor:
@@ -97,10 +104,11 @@ TRANSLATIONS: dict[str, Translation] = {
     "Mod": lambda op: (_binary("Fmod", np.fmod) if op.attribute("fmod") else _binary("Mod", np.mod))(op),
     **{
         name: folded(getattr(np, name.lower()), partial(_unary, name))
-        for name in ("Abs", "Ceil", "Cos", "Exp", "Expm1", "IsNaN", "Log", "Log1p", "Sign", "Sin", "Sqrt")
+        for name in ("Abs", "Ceil", "Cos", "Exp", "Expm1", "Log", "Log1p", "Sign", "Sin", "Sqrt")
     },
     "Neg": folded(np.negative, partial(_unary, "Neg")),
     "Floor": folded(np.floor, lambda op: op.layer(ann.FloorDescriptor(), op[0])),
+    "IsNaN": folded(np.isnan, _is_nan),
     "IsInf": _is_infinite,
     "Reciprocal": folded(np.reciprocal, _reciprocal),
     "Erf": partial(_unary, "Erf"),
