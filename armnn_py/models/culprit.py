@@ -46,17 +46,17 @@ def find_culprit(
     def fails(part: Case) -> bool:
         layers = part.graph
         found = judgements[part.descriptor] = judge.judge(layers, part.inputs[: len(layers.inputs)])
-        return bool(found.faults) and bool(found.error) == bool(whole.error)
+        return bool(found.faults) and bool(found.error) == bool(whole.error) and not found.lacks_layers
 
     case = Case.of_graph(graph.file.stem if graph.file else "model", graph, inputs)  # which has no file
     if not fails(case):
         return Culprit([_why_none(judgements[case.descriptor])])
     case = fewest_layers(case, fails, judge.factory.conventions, _SEARCH_SECONDS)
 
-    nodes, faults = case.graph.nodes, judgements[case.descriptor].faults
+    nodes, fault = case.graph.nodes, judgements[case.descriptor].faults[0].splitlines()[0]
     named = [f"{node.name} ({node.descriptor.layer_type})" for node in nodes[:_MOST_NAMED]]
     named += [f"and {len(nodes) - _MOST_NAMED} more"] * (len(nodes) > _MOST_NAMED)
-    heading = f"The smallest subgraph found to fail has {counted(len(nodes), 'layer')}: {'; '.join(faults)}."
+    heading = f"The smallest subgraph found to fail has {counted(len(nodes), 'layer')}: {fault}."
     culprit = Culprit([heading, *indented(named)], [node.name for node in nodes])
     try:
         culprit.files += [path := save_failure(folder, judge.factory.backend_id, case)]
@@ -73,8 +73,8 @@ def find_culprit(
 
 
 def _why_none(rewritten: Judgement) -> str:
-    if rewritten.declined:
-        return f"No subgraph can be named, since the backend takes only the file whole: {rewritten.declined}"
+    if rewritten.declined or rewritten.lacks_layers:
+        return "No subgraph can be named, since the backend takes the file but declines the same layers as a graph."
     if rewritten.faults:
         return f"No subgraph can be named, since without the file it fails in another way: {rewritten.faults[0]}"
     return (

@@ -115,6 +115,7 @@ class _Leeway:
         own, expected, end = (decode(each, info) for each in (result.value, self._value, end))
         # The range is for the worst case, in which the errors of all terms have one sign.
         moved = np.where(np.isfinite(error := end - expected), own + error / sqrt(self._terms), end)
+        moved = np.where(np.isfinite(own) & ~np.isfinite(expected), own, moved)  # whose range says nothing of it
         if manner is _Manner.truncating:
             room = np.abs(decode(np.where(expected < 0, accepted.high, accepted.low), info) - expected)
             moved -= np.nan_to_num(np.clip(self._truncated_share * own, -room, room), posinf=0.0, neginf=0.0)
@@ -144,7 +145,7 @@ def _rounding(lost: Array, rises: Array, info: TensorInfo) -> Array:
 
 
 def _limits(info: TensorInfo) -> list[Array]:
-    limits = list(map(np.float64, info.data_type.limits))
+    limits = [np.array(each, np.float64) for each in info.data_type.limits]
     return [(each - info.offset) * info.scale_array for each in limits] if info.data_type.is_quantized else limits
 
 

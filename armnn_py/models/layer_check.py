@@ -9,6 +9,7 @@ from typing import NamedTuple
 from armnn_py.core.conventions import IntegerRules
 from armnn_py.core.data_types import Array
 from armnn_py.core.graph import Graph, Tensor
+from armnn_py.core.layer_type import LayerType
 from armnn_py.files.case_files import save_failure
 from armnn_py.judging.case import Case
 from armnn_py.judging.record import Record, command_line
@@ -118,6 +119,9 @@ class ModelCheck:
         layers, right = counted(len(self._records), "layer"), len(self._records) - len(lacked)
         notes += [f"Wrong: {len(wrong)} of {layers}.", *wrong] if wrong else [f"Right: {right} of {layers}."]
         notes += [f"{subject} is right."] * (not whole.faults and not wrong)
+        if len(lacked) == len(self._records) and not (whole.on_cpu or whole.faults):  # then that is what was checked
+            self._records.append(record := Record(self._backend.id, str(LayerType.Graph), selection))
+            self._run.check(self._backend, record, lambda factory: None)
         selected = [(self._backend.id, node.name) for node in self._graph.nodes]
         return self._run.conclude(
             self._records,

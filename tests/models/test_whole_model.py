@@ -151,6 +151,17 @@ def test_one_nan_fails(depth):
     assert judged(Spoils(lambda y: np.where(y == y.max(), np.nan, y)), network(depth)).faults
 
 
+def test_the_root_of_what_is_zero_but_for_rounding_may_or_may_not_be_nan():
+    def head(builder, x):
+        mean = ann.MeanDescriptor(axis=(1,), keep_dims=True)
+        centred = builder.add("centred", ann.SubtractionDescriptor(), x, builder.add("mean", mean, x))
+        zero = builder.add("zero", mean, centred)
+        return builder.add("root", ann.ElementwiseUnaryDescriptor(operation="Sqrt"), zero)
+
+    whole = judged(Spoils(lambda y: np.where(np.isnan(y), 0, np.nan).astype(y.dtype)), network(head=head))
+    assert (whole.faults, "of its 8 elements may or may not be numbers" in whole.caveats[0]) == ([], True)
+
+
 def test_a_small_model_is_held_to_its_carried_range():
     (output,) = judged(Float32Backend(), network(1)).outputs
     assert (output.rule, output.is_right) == ("range", True)
@@ -244,6 +255,19 @@ def test_a_tolerance_may_add_up_over_the_layers_but_excuses_no_fusion():
 
     assert not judged(Lossy(), network(4), tolerance=0.01).faults
     assert judged(Lossy(), network(4, special=1), tolerance=0.01).faults
+
+
+def test_a_backend_may_take_only_whole_graphs(tmp_path):
+    body = """
+    def is_layer_supported(self, descriptor, info):
+        return False
+
+    def compile_graph(self, graph):
+        return Float32Backend().compile_graph(graph)
+    """
+    write_backend(tmp_path, body)
+    done = command(tmp_path, "backend-test", TINY, "mine.py:Mine")
+    assert (done.returncode, "Only as part of the whole model did the backend take 9" in done.stdout) == (0, True)
 
 
 def test_the_command_fails_names_the_subgraph_and_saves_it(tmp_path):

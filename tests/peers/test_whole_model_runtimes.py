@@ -40,8 +40,8 @@ def convolution_and_row(path):
     nodes = [
         ("first", "Tanh", ["x"], {}),
         ("convolution", "Conv", ["first", "weights", "bias"], {"kernel_shape": [1, 1]}),
-        ("sum", "Add", ["convolution", "row"], {}),
-        ("y", "Tanh", ["sum"], {}),
+        ("/block/sum", "Add", ["convolution", "row"], {}),
+        ("y", "Tanh", ["/block/sum"], {}),
     ]
     weights = np.sin(np.arange(16)).reshape(4, 4, 1, 1)
     save(path, [1, 4, 4, 4], nodes, weights=weights, bias=np.cos(np.arange(4)), row=np.linspace(-1, 1, 4))
@@ -51,7 +51,7 @@ def convolution_and_row(path):
     ("write", "wrong", "right", "needed"),
     [
         (fourth_power_norm, "OnnxRuntime", "MNN", {"mean", "power", "normal"}),
-        (convolution_and_row, "MNN", "OnnxRuntime", {"convolution", "sum"}),
+        (convolution_and_row, "MNN", "OnnxRuntime", {"convolution", "/block/sum"}),
     ],
 )
 def test_a_wrong_fusion_is_named_and_saved(write, wrong, right, needed, tmp_path):
