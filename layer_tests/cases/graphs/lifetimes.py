@@ -65,7 +65,7 @@ def aliased(g: Builder, view: str, then: str) -> Results:
         "Concat": lambda: x.concat(g.vary("axis", 1, 0), x if g.deviates("itself") else -x),
     }
     changed = _step(views[view](), then)
-    return [changed, x * changed.reduce("Max", *range(changed.rank))]
+    return [changed + changed, x + x]  # in this order, so that the source is read after the view has changed
 
 
 @pattern(outputs=(2, 5))
