@@ -155,7 +155,24 @@ def run_mnn(model, fed):
 
 
 def openvino_bugs(show):
-    pass
+    heads = """r = Reshape(x, shape); q = Transpose<perm=[0,2,1,3]>(r); s = MatMul(q, x2); p = Softmax(s); y = MatMul(p, x3)"""
+    eye = np.tile(np.eye(2, dtype=f32), (1, 2, 1, 1))
+    tensors = {"x": f32([[[0, 0, 0, 9], [9, 0, 0, 0]]]), "shape": i64([1, 2, 2, 2]), "x2": eye, "x3": eye}
+    show("attention misreads transposed queries", heads, **tensors)
+    leaky = "p = Relu(x); n = Neg(x); r = Relu(n); m = Mul(r, slope); y = Sub(p, m)"
+    show("a row of slopes goes to the channels", leaky, x=-np.ones((1, 2, 1, 2), f32), slope=f32([2, 3]))
+    l2 = "p = Pow(x, two); s = ReduceSum<keepdims=0>(p, axes); a = Add(s, epsilon); r = Sqrt(a); y = Div(x, r)"
+    show("NormalizeL2 ignores keepdims", l2, x=f32([[3, 4], [6, 8]]), two=f32(2), axes=i64([1]), epsilon=f32(1e-6))
+    between = """q = QuantizeLinear(x, step, zero); d = DequantizeLinear(q, step, zero); l = {};
+        r = QuantizeLinear(l, step, zero); y = DequantizeLinear(r, step, zero)"""
+    steps = {"x": np.full((1, 2, 2, 2), 3, f32), "step": f32(0.75), "zero": u8(128)}
+    show("a quantized sum miscounts the offset", between.format("ReduceSum(d, axes)"), **steps, axes=i64([3]))
+    pads = {"pads": i64([0, 0, 1, 0, 0, 0, 0, 0]), "value": f32(0)}
+    show("a quantized Pad has the wrong value", between.format("Pad(d, pads, value)"), **steps, **pads)
+    show("RMSNorm loses an axis", RMS_NORM, **NORM | {"scale": f32([[[[2, 3]]]])})
+    show("a Cast to Float16 is dropped", "h = Cast<to=10>(x); y = Cast<to=1>(h)", x=f32([2049]))
+    whole = "y = LayerNormalization<axis=1>(x, scale, bias)"
+    show("LayerNormalization with a scale that broadcasts", whole, **NORM)
 
 
 def run_openvino(model, fed):

@@ -58,6 +58,7 @@ def nested_skips(g: Builder, joined: str) -> Results:
 def aliased(g: Builder, view: str, then: str) -> Results:
     """A view may share its source's buffer, so working on it in place would spoil the source."""
     x = _source(g)
+    x = _step(x, "Add") if g.deviates("long_source") else x  # which may itself have been made in place
     views = {
         "Reshape": lambda: x.reshape(-1, g.extent),
         "Slice": lambda: x.slice(g.vary("axis", 1, 3), 1),

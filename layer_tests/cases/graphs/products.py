@@ -8,7 +8,7 @@ from armnn_py.layer_tests.cases.graphs.parts import (
     multiplied,
 )
 from armnn_py.layer_tests.cases.graphs.patterns import FLOATS, pattern
-from armnn_py.layer_tests.cases.graphs.values import distinct, slight
+from armnn_py.layer_tests.cases.graphs.values import distinct, fine
 from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 
 _RANKS = {"MatMul": 2, "Batched": 3, "Gemm": 2}
@@ -37,7 +37,7 @@ def scaled_product(g: Builder, side: str, operation: str) -> Results:
 
 @pattern(FLOATS, kind=("MatMul", "Batched"), every=3)
 def product_activation(g: Builder, kind: str) -> Results:
-    y = multiplied(g.input(_RANKS[kind]), kind, slight)
+    y = multiplied(g.input(_RANKS[kind], fine), kind)
     return activated(y + g.weights(y.shape[-1:]), g.vary("function", "ReLu", *ACTIVATIONS))
 
 
