@@ -54,7 +54,7 @@ def nested_skips(g: Builder, joined: str) -> Results:
     return y
 
 
-@pattern(view=("Reshape", "Slice", "Split", "Concat"), then=("ReLu", "Add"), every=3)
+@pattern(view=("Reshape", "Slice", "Split", "Concat"), then=("Add", "ReLu"), every=3)
 def aliased(g: Builder, view: str, then: str) -> Results:
     """A view may share its source's buffer, so working on it in place would spoil the source."""
     x = _source(g)
