@@ -1,5 +1,6 @@
 """The bugs on a GPU of docs/runtimes/torch.md, shown without armnn-py."""
 
+import subprocess
 import sys
 
 if not sys.flags.safe_path:
@@ -68,3 +69,32 @@ for small in (2.0**-5, 2.0**-6):
     )
 x = torch.tensor(1.01 * 2**-127, device="cuda")
 print("1.01 * 2^-127 to Float8E8M0: right code 0, returned", x.to(torch.float8_e8m0fnu).view(torch.uint8).item())
+
+bias = torch.arange(32, dtype=torch.float16, device="cuda")[::2]
+y = torch._scaled_mm(torch.zeros_like(a), b, one, one, bias, out_dtype=bias.dtype)
+print("_scaled_mm of zeros, with every second of 0, 1, 2 ... as the bias: right [0, 2, 4], returned", y[0, :3].tolist())
+
+# Each of these can cost the process its CUDA context.
+VIEWS = """
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+def shifted(*shape):  # 0, 1, 2 ... along the last axis, one element into its memory
+    x = torch.zeros(torch.Size(shape).numel() + 1, dtype=torch.float16, device="cuda")[1:].view(shape)
+    return x.copy_(torch.arange(shape[-1]))
+def attention(kernel, x):
+    with sdpa_kernel(getattr(SDPBackend, kernel + "_ATTENTION")):
+        return torch.nn.functional.scaled_dot_product_attention(x, x, x)
+ones, fp8 = torch.ones(1, device="cuda"), torch.zeros(16, 16, device="cuda").to(torch.float8_e4m3fn)
+for x in (X.clone(), X):
+    print(Y.flatten()[:3].tolist(), end=" and then ", flush=True)
+"""
+for x, y in (
+    *(("shifted(1, 2, 5, 32)", f"attention('{kernel}', x)") for kernel in ("FLASH", "EFFICIENT", "CUDNN")),
+    *(("shifted(1, 2, 5, 35).clone()[..., :32]", f"attention('{kernel}', x)") for kernel in ("FLASH", "EFFICIENT")),
+    ("shifted(3, 5, 128, 1).movedim(3, 1)", "torch.nn.functional.instance_norm(x, weight=ones, bias=ones)"),
+    ("shifted(16)", "torch._scaled_mm(fp8, fp8.T, ones[0], ones[0], x, out_dtype=x.dtype)"),
+):
+    program = VIEWS.replace("(X.clone(), X)", f"({x}.contiguous().clone(), {x})").replace("Y.flatten", f"{y}.flatten")
+    done = subprocess.run([sys.executable, "-Pc", program], capture_output=True, text=True)
+    error = next((line for line in done.stderr.splitlines() if "Error: " in line), "")
+    print(f"{y} of a copy of {x}, and of the view:", done.stdout, error[:80])

@@ -2,9 +2,10 @@
 
 import pytest
 from peer_checks import assert_all_supported_pass
-from support import unsized_cases
+from support import ROOT, unsized_cases
 
 import armnn_py as ann
+from armnn_py.core.discovery import import_file
 from armnn_py.layer_tests.catalogue import id_matcher
 
 
@@ -32,7 +33,7 @@ def test_real_kernels_pass(backend, pattern):
 
 def test_only_the_subclass_asks_for_fast_accumulation(monkeypatch):
     torch = pytest.importorskip("torch")
-    from armnn_py.backends.adapters.pytorch.factory import TorchCuda, TorchCudaFastAccum
+    example = import_file(ROOT / "examples/torch_kernels.py")
 
     multiply, asked = torch._scaled_mm, []
 
@@ -41,8 +42,8 @@ def test_only_the_subclass_asks_for_fast_accumulation(monkeypatch):
         return multiply(*arguments, **options)
 
     monkeypatch.setattr(torch, "_scaled_mm", watched)
-    monkeypatch.setattr(TorchCuda, "__init__", lambda _: None)  # so that it stays on the CPU
+    monkeypatch.setattr(example.TorchCuda, "__init__", lambda _: None)  # so that it stays on the CPU
     case = cases_like("FullyConnected-Float8E4M3FN-fp8e4m3-Float32-*")[0]
-    for backend in (TorchCudaFastAccum, TorchCuda):
+    for backend in (example.FastAccumulation, example.TorchCuda):
         backend().run(case.descriptor, [each.copy() for each in case.inputs], case.info)
     assert asked == [True, False]
