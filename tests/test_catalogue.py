@@ -32,15 +32,23 @@ def is_sampled(case):
     return not is_sized(case) or crc32(case.name.encode()) % 16 == 0
 
 
+def _settings(descriptor):
+    return {f.name: str(value) for f in fields(descriptor) if (value := getattr(descriptor, f.name)) != f.default}
+
+
+def _tensors(infos):
+    return [(i.shape, str(i.data_type), i.scale, i.offset, i.scales, i.quantization_dim) for i in infos]
+
+
 def digest(case):
     """Of the id, the layer and the data. A field that a later release adds, at its default, changes nothing."""
-    settings = {
-        f.name: str(getattr(case.descriptor, f.name))
-        for f in fields(case.descriptor)
-        if getattr(case.descriptor, f.name) != f.default
-    }
-    infos = case.info.input_infos + case.info.output_infos
-    tensors = [(i.shape, str(i.data_type), i.scale, i.offset, i.scales, i.quantization_dim) for i in infos]
+    settings = _settings(case.descriptor)
+    if case.layer_type == "Graph":  # a step's own text would change with each field that its layer gains
+        settings["steps"] = [
+            (step.name, _settings(step.descriptor), step.inputs, _tensors(step.output_infos))
+            for step in case.descriptor.steps
+        ]
+    tensors = _tensors(case.info.input_infos + case.info.output_infos)
     data = b"".join(x.tobytes() for x in case.inputs) if is_sampled(case) else b""
     content = repr((case.name, sorted(settings.items()), tensors)).encode() + data
     return sha256(content).hexdigest()[:7]
@@ -108,7 +116,7 @@ def test_every_pooling_kernel_meets_every_mode():
 
 if __name__ == "__main__":
     PINNED.mkdir(exist_ok=True)
-    for layer in chosen_layers(sys.argv[1:]):
+    for layer in chosen_layers(sys.argv[1:], with_graphs=True):
         if new := set(map(digest, default_cases(layer, features=ann.ALL_FEATURES))) - pinned(layer):
             with (PINNED / f"{layer}.txt").open("a") as file:
                 print(textwrap.fill(" ".join(sorted(new)), 120), file=file)

@@ -13,9 +13,9 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.frameworks import to_framework
 from armnn_py.core.graph import Graph, Node, Tensor
-from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
+from armnn_py.layers.graph import GraphDescriptor
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, ReduceDescriptor
 from armnn_py.reference import evaluate
 from armnn_py.reference.expectation import Expectation

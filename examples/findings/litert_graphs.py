@@ -1,36 +1,45 @@
-"""The memory planner's bug of docs/runtimes/litert.md, shown with LiteRT alone."""
+"""The bugs in whole graphs of docs/runtimes/litert.md, shown with LiteRT alone."""
 
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from tflite_models import floats, integers, show, tensor
 
-X, SHAPE, TEN, A, B, VIEW, M, Y1, Y2 = range(9)
-STEPS = [
-    ("ADD", [X, X], A),
-    ("ADD", [A, TEN], B),  # in place
-    ("RESHAPE", [B, SHAPE], VIEW),
-    ("MUL", [VIEW, TEN], M),  # in place too, although B is still needed
-    ("NEG", [M], Y1),
-    ("NEG", [B], Y2),
-]
 
-shapes = [[2, 2], [1], [], [2, 2], [2, 2], [4], [4], [4], [2, 2]]
-tensors = [schema.TensorT(shape=shape, type=schema.TensorType.FLOAT32) for shape in shapes]
-tensors[SHAPE].type, tensors[SHAPE].buffer, tensors[TEN].buffer = schema.TensorType.INT32, 1, 2
-buffers = [schema.BufferT(), *(schema.BufferT(data=each.view(np.uint8)) for each in (np.int32([4]), np.float32([10])))]
-numbers = [getattr(schema.BuiltinOperator, name) for name, _, _ in STEPS]
-codes = [schema.OperatorCodeT(builtinCode=number, deprecatedBuiltinCode=number) for number in numbers]
-nodes = [schema.OperatorT(opcodeIndex=i, inputs=inputs, outputs=[out]) for i, (_, inputs, out) in enumerate(STEPS)]
-graph = schema.SubGraphT(tensors=tensors, inputs=[X], outputs=[Y1, Y2], operators=nodes)
-model = schema.ModelT(version=3, operatorCodes=codes, subgraphs=[graph], buffers=buffers)
-builder = flatbuffers.Builder()
-builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+def run(kernels, steps, **tensors):
+    """Each step is an operator, its inputs and its output. The input is x. Gives the output y, of y and z."""
+    names, buffers = list(tensors), [schema.BufferT()]
+    for written, values, constant in tensors.values():
+        if constant:
+            written.buffer = len(buffers)
+            buffers.append(schema.BufferT(data=values.reshape(-1).view(np.uint8)))
+    codes, nodes = [], []
+    for operator, *inputs, output in map(str.split, steps):
+        nodes.append(schema.OperatorT(len(codes), list(map(names.index, inputs)), [names.index(output)]))
+        number = getattr(schema.BuiltinOperator, operator)
+        codes.append(schema.OperatorCodeT(builtinCode=number, deprecatedBuiltinCode=number))
+    x, y, z = map(names.index, "xyz")
+    graph = schema.SubGraphT([each[0] for each in tensors.values()], [x], [y, z], nodes)
+    builder = flatbuffers.Builder()
+    model = schema.ModelT(version=3, operatorCodes=codes, subgraphs=[graph], buffers=buffers)
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    interpreter = Interpreter(model_content=bytes(builder.Output()), experimental_op_resolver_type=kernels)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(x, tensors["x"][1])
+    interpreter.invoke()
+    return interpreter.get_tensor(y).ravel()[0]
 
-kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-interpreter = Interpreter(model_content=bytes(builder.Output()), experimental_op_resolver_type=kernels)
-interpreter.allocate_tensors()
-interpreter.set_tensor(X, np.ones((2, 2), np.float32))
-interpreter.invoke()
-got = interpreter.get_tensor(Y2)[0, 0]
-print(f"{'not seen' if got == -12 else 'BUG'}: a reshaped tensor is overwritten in place: right -12.0, got {got}")
+
+# b is made in place, and then so is m, although b is still needed.
+steps = ["ADD x x a", "ADD a ten b", "RESHAPE b shape view", "MUL view ten m", "NEG m z", "NEG b y"]
+squares = {name: floats(np.ones((2, 2))) for name in ("x", "a", "b", "y")}
+rows = {name: floats(np.ones(4)) for name in ("view", "m", "z")}
+constants = {"ten": floats(10, constant=True), "shape": integers([4])}
+returned = run(OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, steps, **squares, **rows, **constants)
+show("builtin: a reshaped tensor is overwritten in place", [-12], returned)
+
+rows = {name: floats(np.ones(4)) for name in "xyz"}
+weights = tensor("int8", [3] * 4, 1.0, constant=True)
+returned = run(OpResolverType.BUILTIN, ["DEQUANTIZE weights y", "ADD x y z"], weights=weights, **rows)
+show("XNNPACK: a dequantized constant that is an output is never written", [3], returned)

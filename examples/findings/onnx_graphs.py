@@ -27,7 +27,9 @@ def model_of(text, tensors):
     nodes = [parser.parse_node(each) for each in text.split(";")]
     used = {name: np.asarray(tensors[name]) for node in nodes for name in node.input if name in tensors}
     fed = {name: array for name, array in used.items() if name[0] == "x"}
-    inputs = [helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for n, a in fed.items()]
+    inputs = [
+        helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for n, a in fed.items()
+    ]
     outputs = [helper.make_empty_tensor_value_info(name) for node in nodes for name in node.output if name[0] == "y"]
     constants = [numpy_helper.from_array(array, name) for name, array in used.items() if name not in fed]
     graph = helper.make_graph(nodes, "finding", inputs, outputs, constants)
@@ -68,8 +70,8 @@ def count(*shape):
     return np.arange(1, np.prod(shape) + 1, dtype=f32).reshape(shape)
 
 
-LAYER_NORM = """m = ReduceMean(x, axes); d = Sub(x, m); p = Pow(d, exponent); v = ReduceMean(p, axes); e = Add(v, epsilon);
-    r = Sqrt(e); n = Div(d, r); s = Mul(n, scale); y = Add(s, bias)"""
+LAYER_NORM = """m = ReduceMean(x, axes); d = Sub(x, m); p = Pow(d, exponent); v = ReduceMean(p, axes);
+    e = Add(v, epsilon); r = Sqrt(e); n = Div(d, r); s = Mul(n, scale); y = Add(s, bias)"""
 RMS_NORM = """p = Pow(x, exponent); v = ReduceMean(p, axes); e = Add(v, epsilon); r = Sqrt(e); n = Div(x, r);
     y = Mul(n, scale)"""
 NORM = {"x": f32([[[0, 4], [1, 9]]]), "axes": i64([2]), "exponent": f32(2), "epsilon": f32(1e-5)}
@@ -155,7 +157,8 @@ def run_mnn(model, fed):
 
 
 def openvino_bugs(show):
-    heads = """r = Reshape(x, shape); q = Transpose<perm=[0,2,1,3]>(r); s = MatMul(q, x2); p = Softmax(s); y = MatMul(p, x3)"""
+    heads = """r = Reshape(x, shape); q = Transpose<perm=[0,2,1,3]>(r); s = MatMul(q, x2);
+        p = Softmax(s); y = MatMul(p, x3)"""
     eye = np.tile(np.eye(2, dtype=f32), (1, 2, 1, 1))
     tensors = {"x": f32([[[0, 0, 0, 9], [9, 0, 0, 0]]]), "shape": i64([1, 2, 2, 2]), "x2": eye, "x3": eye}
     show("attention misreads transposed queries", heads, **tensors)
@@ -179,7 +182,9 @@ def run_openvino(model, fed):
     import openvino
 
     core = openvino.Core()
-    compiled = core.compile_model(core.read_model(model.SerializeToString()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    compiled = core.compile_model(
+        core.read_model(model.SerializeToString()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )
     results = compiled(fed)
     return [results[each.name] for each in model.graph.output]
 
