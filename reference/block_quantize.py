@@ -60,7 +60,7 @@ def _elements(
         stored, scales = operand.elements[box], spread(descriptor, operand.scales, target.shape, box)
         real, unit = to_float64(stored), to_float64(scales) * tensor_scale
         # Zeros stay zeros under any scale that may be chosen for them.
-        stays_zero = (real == 0) & ~np.isnan(unit) & descriptor.chooses_scales
+        stays_zero = (real == 0) & ~np.isnan(unit) & descriptor._chooses_scales
         reach = data_type.format.largest if data_type.is_float else _STEPS.data_type.limits[1]
         steps = np.where(stays_zero, real, np.clip(real / unit, -reach, reach))
 

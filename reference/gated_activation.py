@@ -43,7 +43,7 @@ def gated_activation(
         return or_nan((perhaps_rounded(opened, target.data_type) * value).stored_in(target), vanishes)
 
     if len(inputs) == 1:
-        inputs = [inputs[0][..., each] for each in descriptor.packing.places(target.shape[-1])]
+        inputs = [inputs[0][..., each] for each in descriptor.packing._places(target.shape[-1])]
     return [in_pieces(expect, inputs, target.shape)]
 
 

@@ -27,7 +27,7 @@ _FAST_REDUCTION = 1.5
 def rotary_embedding(
     descriptor: RotaryEmbeddingDescriptor, inputs: Sequence[Array], info: WorkloadInfo, conventions: Conventions
 ) -> list[Expectation]:
-    (target,), found = info.output_infos, descriptor.heads_of(inputs[0].shape)
+    (target,), found = info.output_infos, descriptor._heads_of(inputs[0].shape)
     narrowed = partial(perhaps_rounded, data_type=target.data_type)
 
     # For each place along the last axis. One that is only copied counts as the first of the first pair.

@@ -27,7 +27,7 @@ class Scaling(NamedEnum):
     ScalesAndTensorScale = auto()
 
     @property
-    def inputs(self) -> tuple[str, ...]:
+    def _inputs(self) -> tuple[str, ...]:
         """As `Operand` names them."""
         second = {Scaling.ScalesAndZeroPoints: ["zero_points"], Scaling.ScalesAndTensorScale: ["tensor_scale"]}
         return () if self is Scaling.Absent else ("scales", *second.get(self, ()))

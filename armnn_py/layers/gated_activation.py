@@ -31,7 +31,7 @@ class GatePacking(NamedEnum):
     Interleaved = auto()
     """Each gate is followed by its value."""
 
-    def places(self, width: int) -> tuple[slice, slice]:
+    def _places(self, width: int) -> tuple[slice, slice]:
         """Of so many gates, and of their values, along the last axis."""
         low, high = slice(0, width, 1), slice(width, 2 * width, 1)
         if self is GatePacking.Interleaved:

@@ -29,7 +29,7 @@ class FullyConnectedDescriptor(BlockScaled, WeightedDescriptor):
 
     @property
     def _scale_inputs(self) -> tuple[tuple[str, ...], ...]:
-        return self.input_scaling.inputs, self.weights_scaling.inputs
+        return self.input_scaling._inputs, self.weights_scaling._inputs
 
     @property
     def weights_layout(self) -> str:
@@ -67,7 +67,7 @@ class BatchMatMulDescriptor(BlockScaled):
 
     @property
     def _scale_inputs(self) -> tuple[tuple[str, ...], ...]:
-        return self.scaling_x.inputs, self.scaling_y.inputs
+        return self.scaling_x._inputs, self.scaling_y._inputs
 
     @property
     def matrix_axes(self) -> tuple[int, int]:

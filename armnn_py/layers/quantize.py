@@ -36,7 +36,7 @@ class Recoding(BlockScaled):
 
     @property
     def _scale_inputs(self) -> tuple[tuple[str, ...], ...]:
-        return (self.scaling.inputs,)
+        return (self.scaling._inputs,)
 
     @property
     def is_scaled(self) -> bool:
@@ -64,15 +64,15 @@ class QuantizeDescriptor(Recoding):
     """Along these, chosen scales cover `block_size` elements, or all if that is 0."""
 
     @property
-    def chooses_scales(self) -> bool:
+    def _chooses_scales(self) -> bool:
         return self.scale_rule is not ScaleRule.Given
 
     @property
     def _scale_inputs(self) -> tuple[tuple[str, ...], ...]:
-        return (self.scaling.inputs[self.chooses_scales :],)
+        return (self.scaling._inputs[self._chooses_scales :],)
 
     def infer_output_shapes(self, input_shapes: Sequence[Shape]) -> tuple[Shape, ...]:
-        if not self.chooses_scales:
+        if not self._chooses_scales:
             if self.block_axes != (-1,):
                 raise self._invalid("block_axes is only for a scale_rule that chooses; given scales show their blocks")
             return super().infer_output_shapes(input_shapes)
@@ -94,7 +94,7 @@ class QuantizeDescriptor(Recoding):
         of_scales: Sequence[DataType] = [each for each in SCALE_TYPES if each is not DataType.Float8E8M0]
         if self.scale_rule is ScaleRule.Ratio:
             of_elements = [each for each in ELEMENT_TYPES if each.limits[0] < 0]
-        elif self.chooses_scales:
+        elif self._chooses_scales:
             of_elements, of_scales = SMALL_FLOAT_TYPES, [DataType.Float8E8M0, DataType.Float32]
         self._check_type("inputs[0]", info.input_infos[0], FLOAT_TYPES)
         self._check_type("outputs[0]", target, of_elements)

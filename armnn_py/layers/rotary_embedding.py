@@ -45,7 +45,7 @@ class RotaryEmbeddingDescriptor(Descriptor):
     base: float = 0.0
     """Unless it is 0 there are no tables, and pair i turns by the angle `position * base ** (-i / pairs)`."""
 
-    def heads_of(self, shape: Shape) -> Heads:
+    def _heads_of(self, shape: Shape) -> Heads:
         self._check_rank("inputs[0]", shape, 3, 4)
         self._check_at_least(0, "rotary_embedding_dim", "num_heads")
         if len(shape) == 4:
@@ -67,7 +67,7 @@ class RotaryEmbeddingDescriptor(Descriptor):
         if self.base and self.base < 1:
             raise self._invalid(f"base must be 0 or at least 1, not {self.base}")
         self._check_input_count(input_shapes, *[2] if self.base else [3, 4])
-        found, last = self.heads_of(input_shapes[0]), len(input_shapes) - 1
+        found, last = self._heads_of(input_shapes[0]), len(input_shapes) - 1
         if last == 2:
             self._check_by_token(1, input_shapes[1], found, found.pairs)
         else:

@@ -70,7 +70,7 @@ def _sketch(
         gate.flat[-1] = 1.3  # so that some gate is open
         if packing is GatePacking.Separate:
             return [gate, value]
-        both, (gates, values) = np.empty(packed.shape, gate.dtype), packing.places(shape[-1])
+        both, (gates, values) = np.empty(packed.shape, gate.dtype), packing._places(shape[-1])
         both[..., gates], both[..., values] = gate, value
         return [both]
 

@@ -80,10 +80,10 @@ def _sketch(tensor: Blocked, rule: ScaleRule, filling: str, dequantizes: bool) -
     tensor = replace(tensor, zero_type=tensor.recipe.elements)
     quantize = QuantizeDescriptor(scaling=scaling, block_size=tensor.block_size, scale_rule=rule)
     inputs, outputs = tensor.infos._replace(elements=real), [tensor.infos.elements]
-    if quantize.chooses_scales:
+    if quantize._chooses_scales:
         quantize = replace(quantize, block_axes=tensor.axes)
         inputs, outputs = inputs._replace(scales=None), in_order(tensor.infos)[:2]
-    make = _under_chosen_scales if quantize.chooses_scales else _under_given_scales
+    make = _under_chosen_scales if quantize._chooses_scales else _under_given_scales
     words = [*tensor.words, rule.lower(), filling]
     return Sketch(quantize, in_order(inputs), outputs, lambda each: in_order(make(each, tensor, filling)), words)
 

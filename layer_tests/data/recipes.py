@@ -122,7 +122,7 @@ class Blocked:
             "zero_points": TensorInfo(self.counts, self.zero_type),
             "tensor_scale": TensorInfo((1,), _F32),
         }
-        further = {name: every[name] for name in self.recipe.scaling.inputs}
+        further = {name: every[name] for name in self.recipe.scaling._inputs}
         return Operand(TensorInfo(self.shape, self.recipe.elements), **further)
 
     @property

@@ -9,7 +9,7 @@ from armnn_py.layers.rotary_embedding import RotaryEmbeddingDescriptor
 @launches(RotaryEmbeddingDescriptor)
 def rotary_embedding(plan: Plan, descriptor: RotaryEmbeddingDescriptor, inputs: Handles, outputs: Handles) -> None:
     source, last = inputs[0], inputs[-1]
-    found, has_positions = descriptor.heads_of(source.info.shape), len(inputs) != 3
+    found, has_positions = descriptor._heads_of(source.info.shape), len(inputs) != 3
     # In place of a tensor that is absent, the kernel gets another, which it leaves alone.
     tables = [source, source] if descriptor.base else inputs[1:3]
     is_shared = prod(last.info.shape if has_positions else last.info.shape[:-1]) == found.sequence

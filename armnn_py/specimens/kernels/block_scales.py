@@ -61,7 +61,7 @@ class BlockKernel(Float32Backend):
         return np.asarray(x @ w)
 
     def quantize(self, call: Call, operand: Operand[Array]) -> list[Array]:
-        if not call.descriptor.chooses_scales:
+        if not call.descriptor._chooses_scales:
             return [self.elements(call, operand)]
         peaks = self.peaks(call, operand.elements.astype(np.float32))
         scales = self.chosen(call, peaks, operand.tensor_scale)
@@ -130,7 +130,7 @@ def multiplies_fp8(call: Call) -> bool:
 
 
 def chooses(call: Call, *rules: ScaleRule) -> bool:
-    return call.quantizes() and call.descriptor.chooses_scales and call.descriptor.scale_rule in (rules or ScaleRule)
+    return call.quantizes() and call.descriptor._chooses_scales and call.descriptor.scale_rule in (rules or ScaleRule)
 
 
 class BlockVariant(BlockKernel, Variant):

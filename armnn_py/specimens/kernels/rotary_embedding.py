@@ -9,7 +9,7 @@ from armnn_py.specimens.float32 import Float32Backend, kernel_for
 
 
 def heads_of(call: Call) -> Heads:
-    found: Heads = call.descriptor.heads_of(call.source.shape)
+    found: Heads = call.descriptor._heads_of(call.source.shape)
     return found
 
 

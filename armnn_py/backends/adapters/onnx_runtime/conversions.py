@@ -30,7 +30,7 @@ def cast(descriptor: Descriptor, source: Input, target: TensorInfo) -> Node:
 
 @TRANSLATIONS.of(QuantizeDescriptor)
 def quantize(descriptor: QuantizeDescriptor, source: Input, *others: Any) -> Node:
-    if descriptor.chooses_scales:
+    if descriptor._chooses_scales:
         raise UnsupportedLayerError("QuantizeLinear does not choose its scales")
     *scales, target = others
     if descriptor.is_scaled:

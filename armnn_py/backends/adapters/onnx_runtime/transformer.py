@@ -45,7 +45,7 @@ def rotary_embedding(descriptor: RotaryEmbeddingDescriptor, source: Input, *tens
     cos, sin, *positions, target = tensors
     if cos.info.data_type is not target.data_type:
         raise UnsupportedLayerError("RotaryEmbedding takes only tables of the input's type")
-    found = descriptor.heads_of(target.shape)
+    found = descriptor._heads_of(target.shape)
     tokens = found.batch, found.sequence
     if positions:
         wide = replace(positions[0].info, data_type=DataType.Signed64)

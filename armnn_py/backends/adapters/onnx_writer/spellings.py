@@ -199,7 +199,7 @@ def gated(model: Model, descriptor: GatedActivationDescriptor, *tensors: Any) ->
     *sources, target = tensors
     halves: Sequence[Operand] = [each.array for each in sources]
     if descriptor.packing is not GatePacking.Separate:
-        rows = [(each.start, each.stop, -1, each.step) for each in descriptor.packing.places(target.shape[-1])]
+        rows = [(each.start, each.stop, -1, each.step) for each in descriptor.packing._places(target.shape[-1])]
         halves = [model.add("Slice", halves[0], *int64s([row]).T) for row in rows]
     gate, value = halves
     if descriptor.limit:

@@ -45,7 +45,7 @@ def group_norm(
 @TRANSLATIONS.of(RotaryEmbeddingDescriptor)
 def rotary_embedding(descriptor: RotaryEmbeddingDescriptor, *tensors: Any) -> Tensor:
     x, *others = (each.stored for each in tensors[:-1])
-    found = descriptor.heads_of(tuple(x.shape))
+    found = descriptor._heads_of(tuple(x.shape))
     if descriptor.base:  # the tables are made as models make them
         frequencies = 1 / descriptor.base ** (torch.arange(found.pairs) / found.pairs)
         angles = others[0].float().unsqueeze(-1) * frequencies
@@ -69,7 +69,7 @@ def gated_activation(descriptor: GatedActivationDescriptor, *tensors: Any) -> Te
     if function is GateFunction.Swish and descriptor.alpha != 1:
         raise UnsupportedLayerError("silu has no alpha")
     if len(sources) == 1:
-        gate, value = (gate[..., each] for each in descriptor.packing.places(target.shape[-1]))
+        gate, value = (gate[..., each] for each in descriptor.packing._places(target.shape[-1]))
     if limit := descriptor.limit:
         gate, value = gate.clamp(max=limit), value.clamp(-limit, limit)
     return _GATES[function](gate) * (value + descriptor.beta if descriptor.beta else value)
