@@ -7,15 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
+import armnn_py.layers.graph  # noqa: F401  (gives GraphDescriptor its layer_type)
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.frameworks import to_framework
 from armnn_py.core.graph import Graph, Node, Tensor
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
-from armnn_py.layers.graph import GraphDescriptor
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, ReduceDescriptor
 from armnn_py.reference import evaluate
 from armnn_py.reference.expectation import Expectation

@@ -6,7 +6,6 @@ was given. So one dry run lists a pattern's near misses.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partialmethod
 from math import prod
 from typing import TypeVar
 
@@ -95,9 +94,14 @@ class Value:
     def activation(self, function: str, a: float = 0.0, b: float = 0.0) -> "Value":
         return self.then(ActivationDescriptor(function=ActivationFunction(function), a=a, b=b))
 
-    relu = partialmethod(activation, "ReLu")
-    sigmoid = partialmethod(activation, "Sigmoid")
-    tanh = partialmethod(activation, "TanH", 1.0, 1.0)
+    def relu(self) -> "Value":
+        return self.activation("ReLu")
+
+    def sigmoid(self) -> "Value":
+        return self.activation("Sigmoid")
+
+    def tanh(self) -> "Value":
+        return self.activation("TanH", 1.0, 1.0)
 
     def clip(self, low: float, high: float) -> "Value":
         return self.activation("BoundedReLu", high, low)
@@ -140,6 +144,8 @@ class Value:
 
 
 Results = Value | Sequence[Value]
+Choices = dict[str, Callable[[], Value]]
+"""Only the chosen one is called, and so adds its layers."""
 
 
 class Builder:

@@ -11,6 +11,7 @@ import numpy as np
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.judging.case import Case
 from armnn_py.judging.subgraphs import Parts
@@ -21,7 +22,6 @@ from armnn_py.layer_tests.cases.graphs.patterns import FLOATS, PATTERNS
 from armnn_py.layer_tests.cases.graphs.values import Fill, distinct, long, positive, slight, whole
 from armnn_py.layer_tests.data.drawn import seeds
 from armnn_py.layer_tests.families import FUZZ_EXAMPLES, Drawn
-from armnn_py.layers.graph import GraphDescriptor
 
 _LARGEST, _SMALLEST = 2.0**12, 2.0**-40
 _MOST_ELEMENTS = 4096

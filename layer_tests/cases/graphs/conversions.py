@@ -4,7 +4,7 @@ import numpy as np
 
 from armnn_py.core.data_types import DataType
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.layer_tests.cases.graphs.builder import Builder, Results, Value
+from armnn_py.layer_tests.cases.graphs.builder import Builder, Choices, Results, Value
 from armnn_py.layer_tests.cases.graphs.parts import (
     activated,
     pooled,
@@ -35,7 +35,8 @@ def cast_around(g: Builder, layer: str) -> Results:
     )
     if layer == "MatMul":
         return (x @ g.constant(x.shape, given(np.eye(g.extent)[::-1] * 2), x.tensor.info)).cast("Float32")
-    return {"Add": lambda: x + x, "ReLu": x.relu, "Transpose": lambda: x.transpose(1, 0)}[layer]().cast("Float32")
+    layers: Choices = {"Add": lambda: x + x, "ReLu": x.relu, "Transpose": lambda: x.transpose(1, 0)}
+    return layers[layer]().cast("Float32")
 
 
 def _quantized(x: Value, scale: float = _STEP, offset: int = 0, data_type: DataType | None = None) -> Value:
@@ -80,7 +81,7 @@ def quantized_layer(g: Builder, layer: str) -> Results:
     def other() -> Value:
         return _rounded(g.input(4, broad), g.vary("other", _STEP, 1.25))
 
-    layers = {
+    layers: Choices = {
         "Transpose": lambda: x.transpose(0, 2, 3, 1),
         "Reshape": lambda: x.reshape(x.shape[0], -1),
         "Slice": lambda: x.slice(2, 1),

@@ -1,6 +1,6 @@
 """Diamonds, long-lived tensors and views, which catch a memory plan that reuses a buffer too soon."""
 
-from armnn_py.layer_tests.cases.graphs.builder import Builder, Results, Value
+from armnn_py.layer_tests.cases.graphs.builder import Builder, Choices, Results, Value
 from armnn_py.layer_tests.cases.graphs.parts import (
     convolved,
 )
@@ -10,7 +10,7 @@ from armnn_py.layer_tests.cases.graphs.values import distinct
 
 def _step(x: Value, kind: str) -> Value:
     """A layer that keeps the shape. All but the last three could work in place."""
-    steps = {
+    steps: Choices = {
         "ReLu": x.relu,
         "Neg": lambda: -x,
         "Add": lambda: x + x.builder.constant(x.shape[-1:], distinct),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from armnn_py.core.data_types import DataType
 from armnn_py.core.tensor_info import TensorInfo
-from armnn_py.layer_tests.cases.graphs.builder import Builder, Results, Value
+from armnn_py.layer_tests.cases.graphs.builder import Builder, Choices, Results, Value
 from armnn_py.layer_tests.cases.graphs.parts import (
     convolved,
     pooled,
@@ -48,7 +48,7 @@ def transpose_around(g: Builder, layer: str) -> Results:
     def other() -> Value:
         return g.input((x.shape[0], *[x.shape[index] for index in _TO_FIRST[1:]]), fine).transpose(*_TO_LAST)
 
-    layers = {
+    layers: Choices = {
         "Add": lambda: x + g.along("operand", x, 3),
         "Two": lambda: x - (g.input(x.shape, fine).transpose(0, 2, 1, 3) if g.deviates("other_order") else other()),
         "Sum": lambda: x.reduce("Sum", axis()),
@@ -80,7 +80,7 @@ def reshape_pair(g: Builder, between: str) -> Results:
     x = _source(g)
     batch, channels, height, width = x.shape
     y = x.reshape(*{"planes": (batch, channels, -1), "rows": (batch, -1, width)}[g.vary("merged", "planes", "rows")])
-    layers = {
+    layers: Choices = {
         "nothing": lambda: y,
         "ReLu": y.relu,
         "Add": lambda: y + g.along("operand", y, 1),

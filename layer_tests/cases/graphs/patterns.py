@@ -7,9 +7,9 @@ from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from armnn_py.core.data_types import DataType
+from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.layer_tests.cases.graphs.builder import Builder, Results, word_for
 from armnn_py.layer_tests.families import Dealt, Picker, Sketch, family
-from armnn_py.layers.graph import GraphDescriptor
 
 _F = TypeVar("_F", bound=Callable[..., Results])
 FLOATS = DataType.Float32, DataType.Float16

@@ -13,7 +13,7 @@ Fill = Callable[[Entropy, TensorInfo], Array]
 
 
 def _signs(entropy: Entropy, info: TensorInfo) -> Array:
-    return 2 * entropy.integers(0, 1, info.shape) - 1
+    return np.asarray(2 * entropy.integers(0, 1, info.shape) - 1)
 
 
 def _shuffled(entropy: Entropy, info: TensorInfo) -> Array:
