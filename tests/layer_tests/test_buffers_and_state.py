@@ -47,7 +47,7 @@ def check(factory, layer, name):
         (views.IgnoresStrides, "Softmax", "transposed", "a transposed input"),
         (views.IgnoresStrides, "Subtraction", "broadcast", "a broadcast input"),
         (views.IgnoresStrides, "Softmax", "reversed", "a reversed input"),
-        (views.ChecksOnlyFirstInput, "FullyConnected", "transposed", "input 1 starts at element"),
+        (views.ChecksOnlyFirstInput, "Subtraction", "transposed", "input 1 starts at element"),
         (views.ClearsOutputFirst, "Softmax", "aliased", "an output that aliases an input"),
         (views.StartsFromFirstOperand, "Subtraction", "aliased", "output 0 has the memory of input 1"),
     ],

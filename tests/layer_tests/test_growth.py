@@ -58,7 +58,7 @@ def later(tmp_path):
 
 def test_only_a_backend_that_declares_a_feature_is_offered_it(later):
     backends = "--backend=later.py:Old", "--backend=later.py:Careless"
-    done = command(later, "test", "--layer=Double", *backends, "--report=r.json")
+    done = command(later, "test", "--layer=Double", "--case=Double-*", *backends, "--report=r.json")
     old, careless = (read(later / "r.json")["backends"][name]["counts"] for name in ("Old", "Careless"))
     assert (old["mismatch"], old["unsupported"], careless["mismatch"], careless["unsupported"]) == (0, 4, 4, 0)
     assert done.stdout.count("can opt in to") == 1

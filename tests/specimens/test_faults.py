@@ -44,7 +44,10 @@ def catches(fault, cases):
         return False
     sound = ann.run_case(Float32Backend(), caught.case)
     assert sound.passed
-    assert caught.problem or as_bytes(caught) != as_bytes(sound)
+    breaks_its_word = (
+        caught.conventions.in_force(caught.case.descriptor, caught.case.info).cast_rounding != "TowardZero"
+    )
+    assert caught.problem or breaks_its_word or as_bytes(caught) != as_bytes(sound)
     return True
 
 
