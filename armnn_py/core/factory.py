@@ -91,9 +91,13 @@ class WorkloadFactory(ABC):
         return Chain(graph, self).run
 
 
-def require_support(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> None:
+def require_features(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> None:
     if lacked := lacking(descriptor._features(info), factory.features):
         raise UnsupportedLayerError(why_not_offered(lacked))
+
+
+def require_support(factory: WorkloadFactory, descriptor: Descriptor, info: WorkloadInfo) -> None:
+    require_features(factory, descriptor, info)
     if isinstance(descriptor, GraphDescriptor):  # it is for `compile_graph` to decline
         return
     support = factory.is_layer_supported(descriptor, info)

@@ -4,8 +4,7 @@ The case's inputs are the graph's inputs and then its constants. Tensors go by n
 step's outputs in turn.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -74,14 +73,17 @@ class GraphDescriptor(Descriptor):
         if len(info.input_infos) < len(self.input_names):
             raise self._invalid(f"inputs must number at least {len(self.input_names)}, not {len(info.input_infos)}")
         graph = self.graph(info)
-        for kind, names in (("inputs", self.input_names), ("steps", self.steps), ("outputs", self.outputs)):
-            if len({each if isinstance(each, str) else each[0] for each in names}) < len(names):
+        step_names, output_names = [step.name for step in self.steps], [name for name, _ in self.outputs]
+        for kind, names in (("inputs", self.input_names), ("steps", step_names), ("outputs", output_names)):
+            if len(set(names)) < len(names):
                 raise self._invalid(f"two {kind} have the same name")
         for node in graph.nodes:
-            with self._about(node):
+            try:
                 if isinstance(node.descriptor, GraphDescriptor):
                     raise InvalidArgumentError("graphs do not nest")
                 node.descriptor.validate(node.info)
+            except InvalidArgumentError as error:
+                raise self._invalid(f"step {node.name!r:.100}: {error}") from None
         if not (infos := tuple(each.info for each in graph.outputs.values())):
             raise self._invalid("the graph has no output")
         if infos != info.output_infos:
@@ -89,13 +91,6 @@ class GraphDescriptor(Descriptor):
 
     def _features(self, info: WorkloadInfo) -> set[str]:
         return {each for node in self.graph(info).nodes for each in node.descriptor._features(node.info)}
-
-    @contextmanager
-    def _about(self, node: Node) -> Iterator[None]:
-        try:
-            yield
-        except InvalidArgumentError as error:
-            raise self._invalid(f"step {node.name!r:.100}: {error}") from None
 
     def __repr__(self) -> str:
         return f"Graph({', '.join(step.descriptor.layer_type for step in self.steps)})"

@@ -10,8 +10,7 @@ from armnn_py.backends.native.factory import CWorkload
 from armnn_py.core.data_types import Array, DataType, same_bits
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import BackendError, UnsupportedLayerError, WrongOutputError
-from armnn_py.core.factory import WorkloadFactory, checked_outputs, require_support
-from armnn_py.core.features import lacking, why_not_offered
+from armnn_py.core.factory import WorkloadFactory, checked_outputs, require_features, require_support
 from armnn_py.core.graph import Graph
 from armnn_py.core.graph_descriptor import GraphDescriptor
 from armnn_py.core.handles import TensorHandle
@@ -74,8 +73,7 @@ def _own_copy(handle: TensorHandle) -> Array:
 def compiled(factory: WorkloadFactory, graph: Graph) -> Callable[[Sequence[Array]], Sequence[Array]]:
     """The backend is not offered a graph with a feature that it lacks."""
     for node in graph.nodes:
-        if lacked := lacking(node.descriptor._features(node.info), factory.features):
-            raise UnsupportedLayerError(why_not_offered(lacked))
+        require_features(factory, node.descriptor, node.info)
     return factory.compile_graph(graph)
 
 
