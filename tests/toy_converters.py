@@ -67,7 +67,7 @@ class Killing(Truncating):
             for token in Path().glob("kill*"):
                 with suppress(FileNotFoundError):  # another worker was quicker
                     token.unlink()
-                    served = next(each for each in psutil.Process().parents() if each.pid != os.getsid(0))
+                    served = next(each for each in psutil.Process().parents() if each.pid != os.getsid(each.pid))
                     os.kill(served.pid, signal.SIGKILL)
                     os._exit(1)
         return super().convert(x)

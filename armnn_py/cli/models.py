@@ -124,7 +124,7 @@ def _in_later_forms(graph: "Graph", factory: "WorkloadFactory") -> "Graph":
     from armnn_py.reports.summary import counted
 
     merged = in_later_forms(graph, factory)
-    if len(merged.nodes) < len(graph.nodes):
+    if len(merged.nodes) != len(graph.nodes):
         click.echo(f"with its features, {factory.backend_id} takes them as {counted(len(merged.nodes), 'layer')}")
     return merged
 
@@ -144,6 +144,7 @@ def _warmed_up(
     from armnn_py.backends.adapters.whole_graphs import GraphAdapter
     from armnn_py.models.executor import Executor
     from armnn_py.models.forward import hold_to
+    from armnn_py.models.narrowed import require_int32_suffices
     from armnn_py.models.prebuilt import PrebuiltExecutor
 
     with watched(f"while {backend.id} prepared the model", timeout):
@@ -158,6 +159,7 @@ def _warmed_up(
             executor: Executor = PrebuiltExecutor(graph, factory, *settings)
         else:
             executor = Executor(graph, factory, *settings)
+    require_int32_suffices(graph, inputs)
     if isinstance(factory, Adapter) and not isinstance(executor, PrebuiltExecutor):
         click.echo("The times are not the runtime's own: our adapter builds each layer anew whenever it runs.")
     executor.run(inputs, partial(_say_if_without_rule, executor, rules) if rules else None)
@@ -347,6 +349,7 @@ def backend_test(
 
     from armnn_py.models.forward import find_forward, hold_to
     from armnn_py.models.layer_check import ModelCheck
+    from armnn_py.models.narrowed import require_int32_suffices
     from armnn_py.running.run import Run
 
     checking = Run(tolerance="strict" if tolerance is None else "mnn", **settings)
@@ -356,6 +359,7 @@ def backend_test(
         checking.start_named()
     hold_to(factory := checking.factory(*checking.backends), integer_rules)
     graph = _in_later_forms(loaded.graph, factory)
+    require_int32_suffices(graph, loaded.inputs)
     check = ModelCheck(checking, graph, loaded.inputs, tolerance, cpu_fallback, integer_rules)
     progress = partial(tqdm, total=len(graph.nodes), unit=" layers", leave=False, disable=None)
     for record in progress(check.layers(save)):

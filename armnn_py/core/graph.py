@@ -1,8 +1,9 @@
 """Layers joined by tensors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,6 +28,20 @@ Form = tuple[Descriptor, tuple[Tensor, ...]]
 """A layer and its inputs."""
 
 
+@dataclass(frozen=True)
+class Int64Operator:
+    """One of a model's, which the plain layers compute in int32."""
+
+    FEATURE: ClassVar[str] = "Signed64Reductions"
+
+    name: str
+    function: Callable[..., Array]
+    """Gives the right result from the operands' values. It crosses to workers, so it must pickle."""
+    operands: tuple[Tensor, ...]
+    steps: tuple["Node", ...]
+    """Layers that give the same tensor exactly, for a backend with the feature. Some operators have none."""
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     name: str
@@ -36,6 +51,8 @@ class Node:
     outputs: tuple[Tensor, ...]
     _later_forms: tuple[Form, ...] = field(default=(), repr=False)
     """Other ways to the same outputs, which need features and spare earlier layers. The best comes first."""
+    _int64: Int64Operator | None = field(default=None, repr=False)
+    """That whose result this layer gives."""
 
     @property
     def info(self) -> WorkloadInfo:

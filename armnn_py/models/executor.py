@@ -13,6 +13,7 @@ from armnn_py.executing.isolation import call_on
 from armnn_py.judging.case import Case
 from armnn_py.models.forms import in_later_forms
 from armnn_py.models.graph import reference_outputs, rules_for
+from armnn_py.models.narrowed import require_int32_suffices
 from armnn_py.system.supervision import watched
 
 
@@ -23,7 +24,8 @@ def run_graph(factory: WorkloadFactory, graph: Graph, inputs: Sequence[Array] | 
             raise InvalidArgumentError(f"the graph's inputs are {list(graph.inputs)}, not {list(inputs)}")
         inputs = [inputs[name] for name in graph.inputs]
     checked = Case.of_graph("run_graph", graph, inputs).inputs[: len(inputs)]
-    return call_on(factory, run_compiled, in_later_forms(graph, factory), checked)
+    require_int32_suffices(graph := in_later_forms(graph, factory), checked)
+    return call_on(factory, run_compiled, graph, checked)
 
 
 class Executor(Chain):

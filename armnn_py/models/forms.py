@@ -10,7 +10,7 @@ from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import UnsupportedLayerError
 from armnn_py.core.factory import WorkloadFactory
 from armnn_py.core.features import feature_names, lacking
-from armnn_py.core.graph import Graph, Node, needed_nodes
+from armnn_py.core.graph import Graph, Int64Operator, Node, needed_nodes
 from armnn_py.core.tensor_info import WorkloadInfo
 from armnn_py.executing.execution import prepare, refusal
 from armnn_py.executing.isolation import call_on
@@ -23,15 +23,19 @@ def in_later_forms(graph: Graph, factory: WorkloadFactory) -> Graph:
     """The layers whose work a later form takes over are dropped."""
     answers: dict[tuple[Descriptor, WorkloadInfo], bool] = {}
 
-    def best_form(plain: Node) -> Node:
-        for node in plain._in_each_later_form():
-            if (key := (node.descriptor, node.info)) not in answers:
-                answers[key] = _takes(factory, node, plain)
-            if answers[key]:
-                return node
-        return plain
+    def takes(node: Node, plain: Node) -> bool:
+        if (key := (node.descriptor, node.info)) not in answers:
+            answers[key] = _takes(factory, node, plain)
+        return answers[key]
 
-    return replace(graph, nodes=needed_nodes(list(map(best_form, graph.nodes)), graph.outputs.values()))
+    def best_form(plain: Node) -> Sequence[Node]:
+        forms: list[Sequence[Node]] = [[each] for each in plain._in_each_later_form()]
+        if plain._int64 and plain._int64.steps and not lacking({Int64Operator.FEATURE}, factory.features):
+            forms.append(plain._int64.steps)
+        return next((form for form in forms if all(takes(node, plain) for node in form)), [plain])
+
+    nodes = [node for plain in graph.nodes for node in best_form(plain)]
+    return replace(graph, nodes=needed_nodes(nodes, graph.outputs.values()))
 
 
 def _takes(factory: WorkloadFactory, node: Node, plain: Node) -> bool:

@@ -1,6 +1,6 @@
 """The builder through which every importer makes a graph."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from armnn_py.core.data_types import Array, Shape
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.factory import WorkloadFactory
-from armnn_py.core.graph import Form, Graph, Node, Tensor, constant, needed_nodes
+from armnn_py.core.graph import Form, Graph, Int64Operator, Node, Tensor, constant, needed_nodes
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
 from armnn_py.reference import evaluate
@@ -86,6 +86,35 @@ class GraphBuilder:
             for each in last._in_each_later_form():
                 each.descriptor.validate(each.info)
         return result
+
+    def stand_for_int64(
+        self,
+        result: Tensor,
+        name: str,
+        function: Callable[..., Array],
+        operands: Sequence[Tensor],
+        add_exact_layers: Callable[[], Tensor] | None = None,
+    ) -> Tensor:
+        """The last layer gave this through int32, so it is right only where the function gives the same."""
+        if not (last := self._last_if_it_gave(result)):
+            return result
+        steps: tuple[Node, ...] = ()
+        if add_exact_layers:  # they keep their names here, but nothing needs them, so `finish` drops them
+            count, exact = len(self._nodes), add_exact_layers()
+            if not (steps := needed_nodes([*self._nodes.values()][count:], [exact])):
+                return exact
+            steps = (*steps[:-1], replace(steps[-1], outputs=last.outputs))
+        self._nodes[last.name] = replace(last, _int64=Int64Operator(name, function, tuple(operands), steps))
+        return result
+
+    def holds_positions(self, x: Tensor) -> bool:
+        """Whether it comes from ArgMinMax, so that its values are small."""
+        for node in reversed(self._nodes.values()):
+            if x in node.outputs:
+                if node.descriptor.layer_type != "Reshape":
+                    return node.descriptor.layer_type == "ArgMinMax"
+                (x,) = node.inputs
+        return False
 
     def free_name_of(self, result: Tensor) -> None:
         """If the last layer gave this, call it `name:LayerType`, so that the next can have its name."""

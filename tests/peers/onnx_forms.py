@@ -309,7 +309,7 @@ REFUSED = {
     "backward slice": one("Slice", ROWS, [-1], [2**63 - 1], [0], [-1]),
     "empty list of axes": one("Squeeze", x(1, 3), np.int64([])),
     "shape must be constant": one("Reshape", ROWS, Fed(np.array([-1]))),
-    "a constant lies outside int32": one("Less", IDS, 2**40),
+    "a constant lies outside int32": one("Div", IDS, 2**40),
     "type int64": one("Pow", IDS, 2),
     "do not share 1 batch axes": one("GatherND", x(2, 3), [[0], [1], [0]], batch_dims=1),
     "do not fit data": one("GatherElements", x(2, 3), np.zeros((3, 3), int), axis=1),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import inf, pi, prod, sqrt
+from operator import methodcaller
 
 import numpy as np
 
@@ -97,8 +98,15 @@ class Lowering:
     def wrapping_cast(self, x: Tensor, like: TensorInfo) -> Tensor:
         """The formats' cast, which keeps an integer's low bits where our layer saturates.
 
-        No layer does arithmetic on int64, so one that is not constant still saturates at the ends of int32.
+        No layer finds the low bits of an int64, so one that is not constant must lie within int32 when it runs.
         """
+        result = self._wrapped(x, like)
+        narrows = like.data_type.format.integers and like.data_type not in (DataType.Boolean, DataType.Signed64)
+        if narrows and x.info.data_type is DataType.Signed64 and not self.builder.holds_positions(x):
+            self.builder.stand_for_int64(result, self.name, methodcaller("astype", like.data_type.dtype), [x])
+        return result
+
+    def _wrapped(self, x: Tensor, like: TensorInfo) -> Tensor:
         source, target = x.info.data_type.format.integers, like.data_type.format.integers
         if (
             source

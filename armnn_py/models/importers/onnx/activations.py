@@ -1,11 +1,14 @@
 """The activations, and Clip."""
 
+from functools import reduce
+
 import numpy as np
 
 import armnn_py as ann
 from armnn_py.core.data_types import DataType
 from armnn_py.core.graph import Tensor
 from armnn_py.layers.activation import ActivationFunction
+from armnn_py.models.importers import int64
 from armnn_py.models.importers.onnx.operator import Operator, Translation
 from armnn_py.models.importers.onnx.steps import activated, arithmetic
 from armnn_py.models.importers.onnx.values import Value, as_tensor
@@ -21,9 +24,23 @@ def _clip(op: Operator) -> Value:
     if isinstance(x, Tensor) and x.info.data_type.is_float and len(known) == 2 and np.isfinite(known).all():
         return op.activation(x, ActivationFunction.BoundedReLu, known[1], known[0])
     if isinstance(x, Tensor) and x.info.data_type is DataType.Signed64:
-        low, high = (None if each is None else op.indices(as_tensor(each)) for each in (low, high))
-        return op.aside("Cast").cast(as_tensor(_between(op, op.indices(x), low, high)), DataType.Signed64)
+        return _clip_int64(op, x, low, high)
     return _between(op, x, low, high)
+
+
+def _clip_int64(op: Operator, x: Tensor, low: Value | None, high: Value | None) -> Tensor:
+    bounds = {name: as_tensor(each) for name, each in (("Maximum", low), ("Minimum", high)) if each is not None}
+
+    def plainly() -> Tensor:
+        narrow = {name: op.indices(each) for name, each in bounds.items()}
+        y = _between(op, op.indices(x), narrow.get("Maximum"), narrow.get("Minimum"))
+        return op.aside("Cast").cast(as_tensor(y), DataType.Signed64)
+
+    def exactly(op: Operator) -> Tensor:
+        return reduce(lambda y, name: int64.arithmetic(op, name, y, bounds[name]), bounds, x)
+
+    lowest, highest = (as_tensor(np.array(end, np.int64)) for end in DataType.Signed64.limits)
+    return op.on_int64(np.clip, [x, bounds.get("Maximum", lowest), bounds.get("Minimum", highest)], plainly, exactly)
 
 
 def _between(op: Operator, x: Value, low: Value | None, high: Value | None) -> Value:

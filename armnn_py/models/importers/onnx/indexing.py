@@ -1,20 +1,24 @@
 """The operators that read or write at indices, or by a mask."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import prod
 
 import numpy as np
 
 import armnn_py as ann
+from armnn_py.core.data_types import Array
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor
 from armnn_py.layers.rearranging import with_entry
+from armnn_py.models.importers import int64
 from armnn_py.models.importers.lowering import from_front
 from armnn_py.models.importers.onnx.operator import Operator, Translation, folded
 from armnn_py.models.importers.onnx.steps import broadcast, compared, counting_along, operand, step, taken
 from armnn_py.models.importers.onnx.values import Value, as_tensor, within_limit
 
 _REDUCTIONS = {"none": "Update", "add": "Add", "mul": "Mul", "max": "Max", "min": "Min"}
+_UFUNCS: dict[str, np.ufunc] = {"Add": np.add, "Mul": np.multiply, "Max": np.maximum, "Min": np.minimum}
 
 
 def _from_front(op: Operator, indices: Tensor, extents: int | Sequence[int]) -> Tensor:
@@ -69,8 +73,31 @@ def _scattered(op: Operator, tuples: Tensor, updates: Tensor) -> Tensor:
     descriptor = ann.ScatterNdDescriptor(function=function)
     if x.info.data_type in descriptor.input_types:
         return op.layer(descriptor, x, tuples, updates)
-    y = op.layer(descriptor, op.in_int32(x), tuples, op.in_int32(updates))
-    return op.aside("Cast").cast(y, x.info.data_type)
+
+    def plainly() -> Tensor:
+        y = op.layer(descriptor, op.in_int32(x), tuples, op.in_int32(updates))
+        return op.aside("Cast").cast(y, x.info.data_type)
+
+    def exactly(op: Operator) -> Tensor:
+        """It scatters the elements' places, and then gathers the elements."""
+        both = op.aside("Concat").concat([op.aside("Flatten").reshape(each, (-1,)) for each in (x, updates)], 0)
+        old, new = np.split(np.arange(*both.shape, dtype=np.int32), [x.info.num_elements])
+        places = op.extra(descriptor, as_tensor(old.reshape(x.shape)), tuples, as_tensor(new.reshape(updates.shape)))
+        return op.layer(ann.GatherDescriptor(), both, places)
+
+    if not int64.is_int64(x):
+        return plainly()
+    exact_form = exactly if function is ann.ScatterNdFunction.Update else None
+    return op.on_int64(partial(_scattered_in_numpy, function), [x, tuples, updates], plainly, exact_form)
+
+
+def _scattered_in_numpy(function: str, x: Array, tuples: Array, updates: Array) -> Array:
+    y, places = x.copy(), tuple(np.moveaxis(tuples, -1, 0))
+    if function == "Update":
+        y[places] = updates
+    else:
+        _UFUNCS[function].at(y, places, updates)
+    return y
 
 
 def _scatter_nd(op: Operator) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -123,10 +124,29 @@ class Operator(Lowering):
 
     def in_int32(self, x: Tensor) -> Tensor:
         """No layer does arithmetic on other integers. An int64 that is not constant saturates at the ends of int32."""
-        lowest, highest = DataType.Signed32.limits
-        if x.data is not None and not lowest <= int(x.data.min()) <= int(x.data.max()) <= highest:
-            raise InvalidArgumentError("a constant lies outside int32, and no layer does arithmetic on int64")
+        if _is_beyond_int32(x):
+            raise InvalidArgumentError("a constant lies outside int32, and no layer computes this in int64")
         return self.indices(x)
+
+    def on_int64(
+        self,
+        function: Callable[..., Array],
+        operands: Sequence[Tensor],
+        in_int32: Callable[[], Tensor],
+        exactly: Callable[[Self], Tensor] | None,
+    ) -> Tensor:
+        """Any backend can run the layers of `in_int32`. One that can run those of `exactly` gets them instead.
+
+        `function` is the operator in NumPy, by which a run finds out whether int32 is enough for its inputs.
+        """
+        try:
+            result = in_int32()
+        except InvalidArgumentError:
+            if exactly and any(map(_is_beyond_int32, operands)):
+                return exactly(self)
+            raise
+        add_exact_layers = partial(exactly, self.aside("int64")) if exactly else None
+        return self.builder.stand_for_int64(result, self.name, function, operands, add_exact_layers)
 
     def offer(self, result: _Result, descriptor: Descriptor, *inputs: Value | int) -> _Result:
         """One layer in place of those that have just given this result, if it can take such inputs.
@@ -142,6 +162,11 @@ class Operator(Lowering):
 
 
 Translation = Callable[[Operator], Value | Sequence[Value]]
+
+
+def _is_beyond_int32(x: Tensor) -> bool:
+    lowest, highest = DataType.Signed32.limits
+    return x.data is not None and not lowest <= int(x.data.min()) <= int(x.data.max()) <= highest
 
 
 def unsupported(name: str, value: Any) -> InvalidArgumentError:

@@ -13,8 +13,9 @@ from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.graph import Tensor, constant
 from armnn_py.core.tensor_info import TensorInfo
 from armnn_py.models.graph import within_limit
+from armnn_py.models.importers import int64
 from armnn_py.models.importers.lowering import from_front
-from armnn_py.models.importers.tflite import int64, windows
+from armnn_py.models.importers.tflite import windows
 from armnn_py.models.importers.tflite.operator import Operator
 
 Translation = Callable[[Operator], Tensor | Sequence[Tensor]]
@@ -59,7 +60,7 @@ def _add_n(op: Operator) -> Tensor:
 def _comparison(operation: str) -> Translation:
     descriptor = ann.ComparisonDescriptor(operation=ann.ComparisonOperation(operation))
     return lambda op: op.compute(
-        descriptor, *int64.comparable(op, op[0], op[1]) if int64.is_int64(op[0]) else op.operands
+        descriptor, *int64.by_difference(op, op[0], op[1]) if int64.is_int64(op[0]) else op.operands
     )
 
 

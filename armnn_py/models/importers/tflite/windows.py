@@ -20,8 +20,8 @@ from armnn_py.layers.convolution import (
 )
 from armnn_py.layers.matmul import BatchMatMulDescriptor, FullyConnectedDescriptor
 from armnn_py.layers.pooling import Pooling2dDescriptor, PoolingAlgorithm
+from armnn_py.models.importers import int64
 from armnn_py.models.importers.lowering import same_padding
-from armnn_py.models.importers.tflite import int64
 from armnn_py.models.importers.tflite.operator import Operator
 from armnn_py.models.importers.tflite.tensors import SMALLEST_SCALE
 
