@@ -97,10 +97,10 @@ def row(factory, path):
         pairs = zip(outputs, expected, strict=True)
         return all(np.abs(actual - right).max() <= ALLOWED * np.abs(right).max() for actual, right in pairs)
 
-    executor = Executor(graph, factory, runs=sys.maxsize)
-    ours = Contender(factory.backend_id, lambda: executor.run(inputs), check)
+    run = factory.compile_graph(graph)
+    ours = Contender(factory.backend_id, lambda: run(inputs), check)
     peer = Contender(*{".tflite": litert, ".onnx": onnx_runtime}[path.suffix](path, graph, inputs), check)
-    return race(f"{path.name}, {len(graph.nodes)} layers", ours, [peer], within(3), rounds=30)
+    return race(f"{path.name}, {len(graph.nodes)} layers", ours, [peer], within(1.5), rounds=30)
 
 
 if __name__ == "__main__":

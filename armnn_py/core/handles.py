@@ -144,6 +144,8 @@ def mapped(handle: TensorHandle, to_write: bool = False) -> Iterator[Array]:
     if isinstance(handle, MappableTensorHandle) and handle._lender is None and (mapping := handle.map(to_write)):
         with mapping as array:
             yield array
+    elif type(handle) is HostTensorHandle and handle._lender is None:  # a subclass may have a layout of its own
+        yield handle.array
     elif to_write:
         yield (array := np.empty(handle.info.shape, handle.info.data_type.dtype))
         handle.write(array)

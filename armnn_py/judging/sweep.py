@@ -1,11 +1,10 @@
 """Checks a conversion on every bit pattern of its source."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from math import gcd
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +19,13 @@ from armnn_py.executing.execution import JUNK_BYTES, junk, prepare
 from armnn_py.executing.isolation import call_on
 from armnn_py.judging.case import Case
 from armnn_py.judging.diagnosis.input_classes import input_classes
+from armnn_py.judging.sweep_runs import Runs, find_runs
 from armnn_py.reference import evaluate
 from armnn_py.reference.expectation import Expectation
 
 _BLOCK = 2**24  # one request to the worker; never spans both signs
 _CHUNK = 2**21  # one execution; stays in the processor's cache
 _PIECE = 2**15  # one call of the reference; its float64 temporaries stay in the cache too
-_SHORTEST_RUNS = 64
-_CUTS = 16  # of an interval in which the answer changes
 _EXAMPLES = 32
 
 
@@ -83,7 +81,7 @@ def check_block(factory: WorkloadFactory, sweep: Sweep, start: int, count: int) 
     def right_bits(patterns: Array) -> Array:
         return bits_of(sweep.expected(patterns, factory.conventions).value)
 
-    chunk = min(count, _CHUNK)
+    chunk, tally = min(count, _CHUNK), Tally(count)
     info = sweep.info(chunk)
     workload, queue = prepare(factory, sweep.descriptor, info)
     (source,), (target,) = queue.inputs, queue.outputs
@@ -95,9 +93,8 @@ def check_block(factory: WorkloadFactory, sweep: Sweep, start: int, count: int) 
             output.view(np.uint8).fill(filler.view(np.uint8)[0])
         workload.execute()
 
-    tally = Tally(count)
     for first in range(start, start + count, chunk):
-        with mapped(source, to_write=True) as inputs:
+        with mapped(source, to_write=True) as inputs:  # all anew, since the backend may have changed them
             _count_up(bits_of(inputs), first)
         right = runs and runs.within(first, chunk)
         # An element that is left unwritten must show. So the junk is no element's answer, or else each kind is used.
@@ -110,11 +107,9 @@ def check_block(factory: WorkloadFactory, sweep: Sweep, start: int, count: int) 
         execute_into(last)
         with mapped(target) as output:
             results = [checked_outputs([each], info)[0] for each in (*results, output)]
-            # Whatever equals the right bits is settled. The rest, such as another NaN, goes to the reference.
-            doubtful = right.differences(results) if right else np.arange(chunk)
-            for at in range(0, len(doubtful), _PIECE):
-                piece = doubtful[at : at + _PIECE]
-                tally.add(_judge(sweep, piece + first, [each[piece] for each in results], factory.conventions))
+            tally.add(_judge_chunk(sweep, first, right, results, factory.conventions))
+    for handle in source, target:
+        handle.release()  # the next block gets this memory, which is still in the cache
     return tally
 
 
@@ -125,46 +120,18 @@ def _count_up(patterns: Array, first: int) -> None:
     np.add(rows[:, np.newaxis], np.arange(width, dtype=patterns.dtype), out=patterns.reshape(-1, width))
 
 
-class Runs(NamedTuple):
-    """Where each run of equal answers starts, and the bits of its answer."""
+def _judge_chunk(
+    sweep: Sweep, first: int, right: Runs | None, results: Sequence[Array], conventions: Conventions
+) -> Tally:
+    def passes(places: Array) -> Array:
+        accepted = sweep.expected(places + first, conventions).accepted
+        return reduce(np.logical_and, (accepted.contains(each[places]) for each in results))
 
-    starts: Array
-    values: Array
-
-    def within(self, first: int, count: int) -> "Runs":
-        """Counted from `first`."""
-        low, high = np.searchsorted(self.starts, [first, first + count - 1], side="right")
-        return Runs(np.maximum(self.starts[low - 1 : high] - first, 0), self.values[low - 1 : high])
-
-    def differences(self, results: Sequence[Array]) -> Array:
-        """The places where any of these holds other bits."""
-        ends = (end.reduceat(bits_of(each), self.starts) for each in results for end in (np.minimum, np.maximum))
-        if all(np.array_equal(end, self.values) for end in ends):
-            return np.empty(0, np.intp)
-        right = np.repeat(self.values, np.diff(self.starts, append=len(results[0])))
-        return np.flatnonzero(reduce(np.logical_or, (bits_of(each) != right for each in results)))
-
-
-def find_runs(right_bits: Callable[[Array], Array], start: int, count: int) -> Runs | None:
-    """None if the runs are too short to pay.
-
-    Within one sign a conversion is monotonic in the bit pattern, so an interval whose ends agree is one run.
-    """
-    low, high = np.array([start]), np.array([start + count - 1])
-    starts, values = [low], [right_bits(low)]
-    while len(low):
-        if len(low) > count // _SHORTEST_RUNS:
-            return None
-        points = low[:, np.newaxis] + np.outer(high - low, np.arange(_CUTS + 1)) // _CUTS
-        answers = right_bits(points.ravel()).reshape(points.shape)
-        changes = answers[:, :-1] != answers[:, 1:]
-        low, high, at_high = points[:, :-1][changes], points[:, 1:][changes], answers[:, 1:][changes]
-        settled = high - low == 1
-        starts.append(high[settled])
-        values.append(at_high[settled])
-        low, high = low[~settled], high[~settled]
-    order = np.argsort(np.concatenate(starts))
-    return Runs(np.concatenate(starts)[order], np.concatenate(values)[order])
+    tally, doubtful = Tally(), right.doubtful(results, passes) if right else np.arange(len(results[0]))
+    for at in range(0, len(doubtful), _PIECE):
+        piece = doubtful[at : at + _PIECE]
+        tally.add(_judge(sweep, piece + first, [each[piece] for each in results], conventions))
+    return tally
 
 
 def _judge(sweep: Sweep, patterns: Array, results: Sequence[Array], conventions: Conventions) -> Tally:

@@ -19,6 +19,7 @@ from armnn_py.backends.native.guards import BAND
 from armnn_py.backends.registry import find_backend
 from armnn_py.executing.execution import prepare
 from armnn_py.executing.isolation import IsolatedFactory
+from armnn_py.judging.sweep import Sweep, check_block
 from armnn_py.layers import descriptor_classes
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -320,3 +321,9 @@ def test_a_library_for_another_machine_says_so(tmp_path):
     (tmp_path / "libboard.so").write_bytes(header)
     with pytest.raises(ann.ArmnnError, match=f"it was built for {name}"):
         ann.create_factory(str(tmp_path / "libboard.so"))
+
+
+def test_a_sweep_in_the_backends_own_memory_finds_what_it_left_unwritten(build):
+    factory, sweep = ann.create_factory(build(copying())), Sweep(COPY.descriptor, FLOATS.data_type, FLOATS.data_type)
+    assert not check_block(factory, sweep, 0x3F800000, 6).wrong
+    assert check_block(factory, sweep, 0x3F800000, 7).examples.popitem()[1][0][0] == 0x3F800006

@@ -24,6 +24,7 @@ PARTS = 4
 TUNED = (
     "Pooling2d Pooling3d",
     "Convolution2d Convolution3d DepthwiseConvolution2d TransposeConvolution2d FullyConnected BatchMatMul",
+    "Pad Tile Transpose StridedSlice Softmax RmsNormalization BatchNormalization",
     "Activation ElementwiseBinary Prelu ConvertFp32ToFp16 ConvertFp32ToBf16",
 )
 PLANTED = """
@@ -68,6 +69,17 @@ def test_nothing_is_reported(tmp_path, part):
 @pytest.mark.parametrize("layers", TUNED)
 def test_nor_of_the_tuned_kernels(tmp_path, layers):
     assert_nothing_is_reported(tmp_path, layers.split(), "specialised")
+
+
+def test_nor_of_a_network(tmp_path):
+    """Its tensors share a buffer, so a stray access within that shows only as a race or a wrong result."""
+    script = f"""
+import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})
+from test_opencl_network import ann, check_random_network
+factory = ann.create_factory("OpenCL")
+for seed in range(6): check_random_network(factory, seed, most_pixels=5, most_channels=20)
+"""
+    assert under_oclgrind(tmp_path, "-c", script, kernels="auto")[1] == ""
 
 
 def sample(layer, kernels):

@@ -3,7 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pytest
-from support import row_case
+from support import make_case, row_case
 
 import armnn_py as ann
 from armnn_py.backends.opencl import plan
@@ -81,6 +81,36 @@ def test_the_choice_can_be_forced_and_shows_in_the_device(start, launched, kerne
         assert ann.run_case(factory, case).passed
     assert set(launched) == files
     assert factory.device.endswith(f"{kernels.lower()} kernels")
+
+
+@pytest.mark.parametrize(("rows", "executions"), [(2**9, 1), (2**5, 9)])
+def test_a_cpu_kernel_waits_for_enough_elements(start, launched, rows, executions):
+    factory, case = start("auto"), float_case(ann.TransposeDescriptor(dim_mappings=(1, 0)), (rows, 2**9))
+    if not factory._device.is_cpu:
+        pytest.skip("the device is no CPU")
+    workload, queue = prepare(factory, case.descriptor, case.info)
+    queue.inputs[0].write(case.inputs[0])
+    for _ in range(executions):
+        assert "tuned/moving" not in launched
+        workload.execute()
+        np.testing.assert_array_equal(queue.outputs[0].read(), case.inputs[0].T)
+    assert launched[-1] == "tuned/moving"
+
+
+@pytest.mark.parametrize("data_type", ["QAsymmU8", "Float16", "Float32", "Signed64"])
+def test_copies_at_every_tail_of_a_tile(start, data_type):
+    factory, random = start("specialised"), np.random.default_rng(0)
+    for shape in (7, 9, 8), (3, 65, 71), (130, 2, 67), (2, 4099, 3), (1, 2, 4111):
+        values = random.integers(0, 256, shape).astype(ann.DataType(data_type).dtype)
+        for descriptor in (
+            ann.TransposeDescriptor(dim_mappings=(2, 0, 1)),
+            ann.TransposeDescriptor(dim_mappings=(1, 0, 2)),
+            ann.TransposeDescriptor(dim_mappings=(1, 2, 0)),
+            ann.PadDescriptor(pad_list=((1, 0), (0, 2), (9, 3)), pad_value=7.0),
+            ann.PadDescriptor(pad_list=((1, 1), (2, 1), (3, 2)), padding_mode="Symmetric"),
+            ann.TileDescriptor(multiples=(2, 1, 5)),
+        ):
+            ann.run_case(factory, make_case(descriptor, values, data_type)).assert_passed()
 
 
 def test_no_check_costs_a_build_of_its_own(start, launched, monkeypatch):

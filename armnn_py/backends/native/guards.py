@@ -1,13 +1,14 @@
 """Host memory between two guard bands, which show whether a kernel wrote outside its tensor."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from armnn_py.core.data_types import Array
 from armnn_py.core.errors import BackendError
-from armnn_py.core.handles import HostTensorHandle
+from armnn_py.core.handles import HostTensorHandle, MappableTensorHandle
 from armnn_py.core.packing import is_packed, pack, packed_size, unpack
 
 BAND = 16384
@@ -70,7 +71,7 @@ class GuardedBuffer:
         return int(np.flatnonzero(band[::outward] != self._intact[0])[-1]) + 1
 
 
-class CHandle(HostTensorHandle):
+class CHandle(HostTensorHandle, MappableTensorHandle):
     """A tensor as C sees it, in a GuardedBuffer or in ordinary memory. Of a packed type, `array` gives the bytes."""
 
     @property
@@ -86,3 +87,6 @@ class CHandle(HostTensorHandle):
 
     def copy_out(self, array: Array) -> None:
         array[...] = unpack(self.array, self.info) if is_packed(self.info.data_type) else self.array
+
+    def map(self, to_write: bool) -> AbstractContextManager[Array] | None:
+        return None if is_packed(self.info.data_type) else nullcontext(self.array)

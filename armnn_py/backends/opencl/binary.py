@@ -1,7 +1,9 @@
 """The layers that combine two broadcast inputs, and Fused."""
 
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
+from armnn_py.backends.opencl.strided import View
 from armnn_py.backends.opencl.tuned import elementwise as tuned
+from armnn_py.backends.opencl.tuned.gpu import mapping
 from armnn_py.backends.strides import broadcast_strides, merged_axes
 from armnn_py.layers.binary import (
     ARITHMETIC,
@@ -27,7 +29,10 @@ def binary(plan: Plan, descriptor: Broadcasting, inputs: Handles, outputs: Handl
     )
     if plan.uses_cpu_kernels and tuned.launch_binary(plan, name, inputs[0], inputs[1], outputs[0], extents, *strides):
         return
-    operation = _OPERATIONS.index(name)
+    operation, target = _OPERATIONS.index(name), View.of(outputs[0])
+    sources = [View.of(each).broadcast(target.shape) for each in inputs]
+    if mapping.launch(plan, mapping.Formula.Binary, operation, sources, target):
+        return
     plan.launch("binary", "binary", count, *inputs, *outputs, count, operation, len(extents), extents, *strides)
 
 

@@ -2,25 +2,30 @@
 
 import os
 import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
 import pyopencl as cl
 
 from armnn_py.backends.mem_copy import GenericMemCopy
+from armnn_py.backends.opencl.affinity import spread_threads_if_due
 from armnn_py.backends.opencl.clamp import clamp
 from armnn_py.backends.opencl.device import Device, DeviceTensorHandle
 from armnn_py.backends.opencl.plan import LAUNCHERS, Handles, Kernels, Plan
 from armnn_py.backends.opencl.selection import describe, pick_device
+from armnn_py.backends.opencl.tuned.network import Network
 from armnn_py.backends.opencl.views import dense_inputs
 from armnn_py.core.buffer_kinds import BUFFER_KINDS
 from armnn_py.core.conventions import Conventions
-from armnn_py.core.data_types import DataType
+from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.discovery import modules_in
-from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
+from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError, UnsupportedLayerError
 from armnn_py.core.factory import LayerSupport, WorkloadFactory, require_support
 from armnn_py.core.features import ALL_FEATURES
+from armnn_py.core.graph import Graph
 from armnn_py.core.handles import TensorHandleFactory
 from armnn_py.core.layer_type import LayerType
 from armnn_py.core.tensor_info import WorkloadInfo
@@ -74,6 +79,15 @@ class OpenCL(WorkloadFactory):
             raise InvalidArgumentError("only MemCopy takes a handle that another factory made")
         return GenericMemCopy(queue, info)
 
+    def compile_graph(self, graph: Graph) -> Callable[[Sequence[Array]], Sequence[Array]]:
+        device, kernels = self._device, self._kernels
+        new_plan = partial(Plan, device, kernels, 0)
+        # A chain needs less room in one buffer, and names the layer that is unsupported.
+        if new_plan().uses_cpu_kernels and all(self.is_layer_supported(x.descriptor, x.info) for x in graph.nodes):
+            with suppress(UnsupportedLayerError), _PLANNING:
+                return Network(graph, device, new_plan, partial(_OpenCLWorkload, device, kernels)).run
+        return super().compile_graph(graph)
+
 
 class _OpenCLWorkload(QueuedWorkload):
     def __init__(self, device: Device, kernels: Kernels, queue: QueueDescriptor, info: WorkloadInfo) -> None:
@@ -96,6 +110,7 @@ class _OpenCLWorkload(QueuedWorkload):
             self._plan, self._buffers = plan, buffers
         for handle in set(self._inputs).difference(inputs):  # these stand for views, whose parents may have changed
             cast(DeviceTensorHandle, handle).writes += 1
+        spread_threads_if_due(self._device, self._executions, buffers)
         self._plan.enqueue()
         self._executions += 1
         for handle in outputs:

@@ -4,6 +4,9 @@ from math import prod
 
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
 from armnn_py.backends.opencl.strided import View
+from armnn_py.backends.opencl.tuned import elementwise
+from armnn_py.backends.opencl.tuned import rows as cpu
+from armnn_py.backends.opencl.tuned.gpu import rows as gpu
 from armnn_py.core.data_types import Shape
 from armnn_py.layers.group_normalization import GroupNormalizationDescriptor
 from armnn_py.layers.layer_normalization import LayerNormalizationDescriptor
@@ -27,6 +30,8 @@ def _length_and_stride(shape: Shape, *axes: int) -> tuple[int, int]:
 def batch(plan: Plan, descriptor: BatchNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
     info = inputs[0].info
     count, channels = info.num_elements, _length_and_stride(info.shape, descriptor.data_layout.channel_axis)
+    if elementwise.launch_batch_normalization(plan, [*inputs, *outputs], *channels, descriptor.eps):
+        return
     plan.launch("normalization", "batch_normalization", count, *inputs, *outputs, count, *channels, descriptor.eps)
 
 
@@ -58,6 +63,9 @@ def local(plan: Plan, descriptor: NormalizationDescriptor, inputs: Handles, outp
 def layer(plan: Plan, descriptor: LayerNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
     shape = inputs[0].info.shape
     rows, length = prod(shape[: descriptor.axis]), prod(shape[descriptor.axis :])
+    work = plan, descriptor.layer_type, inputs, outputs, length, 1, descriptor.epsilon
+    if cpu.launch(*work) or gpu.launch(*work):
+        return
     # In place of a tensor that is absent, the kernel gets another, which it leaves alone.
     scale, bias, statistics = inputs[1], inputs[-1], outputs[1:] or [outputs[0]] * 2
     views = [part for each in (scale, bias) for part in View.of(each).broadcast(shape).axes]
@@ -70,6 +78,9 @@ def layer(plan: Plan, descriptor: LayerNormalizationDescriptor, inputs: Handles,
 def rms(plan: Plan, descriptor: RmsNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
     shape, scale = inputs[0].info.shape, inputs[-1]
     rows, length = prod(shape[: descriptor.axis]), prod(shape[descriptor.axis :])
+    work = plan, descriptor.layer_type, inputs, outputs, length, 1, descriptor.epsilon
+    if cpu.launch(*work) or gpu.launch(*work):
+        return
     arguments = inputs[0], scale, *outputs, rows, length, *View.of(scale).broadcast(shape).axes
     plan.launch("normalization", "rms_normalization", rows, *arguments, descriptor.epsilon, len(inputs) == 2)
 

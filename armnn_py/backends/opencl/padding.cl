@@ -1,14 +1,4 @@
-enum { CONSTANT, REFLECT, SYMMETRIC, PERIODIC };  // as `Border` in padding.py
-
-// The index that stands for one outside the input, or -1 for the constant.
-long folded(long at, long extent, long border) {
-    switch (border) {
-        case REFLECT: return at < 0 ? -at : 2 * extent - 2 - at;
-        case SYMMETRIC: return at < 0 ? -at - 1 : 2 * extent - 1 - at;
-        case PERIODIC: return at % extent;
-        default: return -1;
-    }
-}
+#include "borders.cl"
 
 // One work item for each output element. Axes come innermost first, and extents past the rank are 0.
 kernel void extend(INPUT(source), long8 source_shape, OUTPUT(target), long8 target_shape, long8 before,

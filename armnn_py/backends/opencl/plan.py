@@ -20,7 +20,8 @@ Handles = Sequence[TensorHandle]
 GROUP_SIZE = 64
 # A compute unit takes about as long for so many loads of a general kernel as the compiler takes for a program.
 _LOADS_WORTH_A_BUILD = 2**27
-_CHECKING_EXECUTIONS = 2  # a workload that runs no more often is being checked, and its shape will not come again
+_ELEMENTS_WORTH_A_CPU_KERNEL = 2**17  # in all executions so far; a general kernel takes a millisecond
+CHECKING_EXECUTIONS = 2  # a workload that runs no more often is being checked, and its shape will not come again
 _SCALARS: dict[type, Callable[[Any], np.generic]] = {
     int: np.int64,
     bool: np.int64,
@@ -36,7 +37,9 @@ class Kernels(NamedEnum):
     general = "general"
     """Nothing from `tuned/`."""
     specialised = "specialised"
-    """All of `tuned/` that fits the layer, on any device and however small the work."""
+    """All of `tuned/` that fits the layer and the kind of device, however small the work."""
+    gpu = "gpu"
+    """What `specialised` gives a GPU, on any device."""
 
 
 class Plan:
@@ -54,7 +57,16 @@ class Plan:
     @property
     def uses_cpu_kernels(self) -> bool:
         """Those that are tuned for a CPU's vectors. One build serves every shape, so they always repay it."""
-        return self._kernels is Kernels.specialised or (self._kernels is Kernels.auto and self.device.is_cpu)
+        return self.device.is_cpu and self._kernels in (Kernels.auto, Kernels.specialised)
+
+    def uses_cpu_kernel(self, elements: int) -> bool:
+        """One that small layers do without, so that a run of small cases does not wait for its build."""
+        due = _ELEMENTS_WORTH_A_CPU_KERNEL // elements
+        return self.uses_cpu_kernels and self._has_come(due if due >= CHECKING_EXECUTIONS else 0)  # not mid-check
+
+    def uses_gpu_kernel(self, loads: int) -> bool:
+        """One from `tuned/gpu/`, which is built for one shape."""
+        return not self.uses_cpu_kernels and self.specialises(loads)
 
     def specialises(self, loads: int) -> bool:
         """Whether to build a kernel for one shape, in place of a general one that makes so many loads.
@@ -62,9 +74,13 @@ class Plan:
         Nobody knows how often a workload will run. Building once the general kernel has cost as much as a build
         never wastes more than half of the time.
         """
+        due = _LOADS_WORTH_A_BUILD * self.device.info.max_compute_units // max(loads, 1)
+        return self._has_come(max(due, CHECKING_EXECUTIONS))
+
+    def _has_come(self, due: int) -> bool:
+        """Whether the workload has had so many executions, unless the choice of kernels is forced."""
         if self._kernels is not Kernels.auto:
-            return self._kernels is Kernels.specialised
-        due = max(_LOADS_WORTH_A_BUILD * self.device.info.max_compute_units // max(loads, 1), _CHECKING_EXECUTIONS)
+            return self.uses_tuned_kernels
         if self._executions < due:
             self.good_until = min(self.good_until, due)
         return self._executions >= due
@@ -75,7 +91,7 @@ class Plan:
         name: str,
         work_items: int,
         *arguments: Any,
-        constants: Mapping[str, int] | None = None,
+        constants: Mapping[str, int | tuple[int, ...]] | None = None,
         group_size: int = GROUP_SIZE,
         when_written: Handles = (),
     ) -> None:
@@ -89,9 +105,8 @@ class Plan:
         values = [_SCALARS[type(part)](part) if type(part) in _SCALARS else part for part in parts]
         if (needed := _room_for(values, self.device.info.address_bits // 8)) > self.device.info.max_parameter_size:
             raise beyond_limit("room for arguments", self.device.info.max_parameter_size, f"kernel {name}", needed)
-        kernel = cl.Kernel(self.device.program(file, tuple((constants or {}).items())), name)
-        for index, value in enumerate(values):
-            kernel.set_arg(index, value)
+        kernel = self.device.lend_kernel(self, file, name, tuple((constants or {}).items()))
+        self.device.set_arguments(kernel, values)
         self._arguments.append(arguments)
         group_size = min(group_size, self.device.largest_group(kernel))
         sizes = (-(-work_items // group_size) * group_size,), (group_size,)

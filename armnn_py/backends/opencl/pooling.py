@@ -39,7 +39,7 @@ def pooling(plan: Plan, descriptor: PoolingDescriptor, inputs: Handles, outputs:
         walked = [Window(each.axis, each.positions, 1, 1, 0, 0, each.positions) for each in over] if is_pooled else over
         table_fits = 4 * (sum(each.positions for each in over) + tuned.SPARE_DIVISORS) <= plan.device.largest_buffer
         if table_fits and plan.specialises(prod(shape) * (most_taps(walked) + _LOADS_FOR_AN_OUTPUT)):
-            divisors = [_divisors(window, counts_padding) for window in over]
+            divisors = [divisors_of(window, counts_padding) for window in over]
             tuned.launch(plan, loaded, stored, tuple(shape), walked, divisors, operation, finish)
             return
         axes = [np.array([*window[1:7], is_pooled, counts_padding], np.int64) for window in over]
@@ -58,6 +58,6 @@ def pooling(plan: Plan, descriptor: PoolingDescriptor, inputs: Handles, outputs:
     launch(windows, by_axis, (target.buffer, target.info.data_type, target.info.offset, target.info.scale), algorithm)
 
 
-def _divisors(window: Window, counts_padding: bool) -> Array:
+def divisors_of(window: Window, counts_padding: bool) -> Array:
     (begin, end), (padded_begin, padded_end) = window.spans(), window.padded_spans()
     return np.where(end > begin, padded_end - padded_begin if counts_padding else end - begin, 0)

@@ -7,6 +7,7 @@ from armnn_py.backends.opencl.block_scales import real_views
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
 from armnn_py.backends.opencl.strided import View
 from armnn_py.backends.opencl.tuned import convolution as tuned
+from armnn_py.backends.opencl.tuned.gpu import product as gpu
 from armnn_py.core.data_types import Array, DataType
 from armnn_py.core.tensor_info import MAX_RANK, TensorInfo
 from armnn_py.layers.convolution import (
@@ -33,6 +34,8 @@ def convolution(plan: Plan, descriptor: WeightedDescriptor, inputs: Handles, out
     views = [*operands, View.of(target)]
     if plan.uses_cpu_kernels and tuned.launch(plan, geometry, views, table, _ONE_PRODUCT, constants=inputs[1:]):
         return
+    if gpu.launch(plan, geometry, views, _ONE_PRODUCT):
+        return
 
     tensors = *source.tensor, *weights.tensor, *bias.tensor, table, target
     channels, axes = geometry[:8], [*[_NO_AXIS] * 3, *geometry.axes][-3:]
@@ -53,7 +56,9 @@ def batch_mat_mul(plan: Plan, descriptor: BatchMatMulDescriptor, inputs: Handles
     starts = np.stack([np.broadcast_to(_starts(each), batch).ravel() for each in (x, y, target)], -1)
 
     scales = plan.device.upload(np.full((columns, 2), y.info.scale, np.float32))
-    if not (plan.uses_cpu_kernels and tuned.launch(plan, geometry, (x, y, target), scales, starts, inputs[1:])):
+    if plan.uses_cpu_kernels and tuned.launch(plan, geometry, (x, y, target), scales, starts, inputs[1:]):
+        return
+    if not gpu.launch(plan, geometry, (x, y, target), starts):
         tensors, count = (*x.tensor, *y.tensor, *target.tensor), target.info.num_elements
         plan.launch("products", "multiply", count, *tensors, count, plan.device.upload(starts), rows, geometry[:8])
 

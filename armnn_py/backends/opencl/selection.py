@@ -9,6 +9,7 @@ import pyopencl as cl
 
 from armnn_py.backends.device_choice import Candidate, choose_device
 from armnn_py.backends.opencl.abilities import lacks
+from armnn_py.backends.opencl.affinity import noting_threads
 from armnn_py.core.errors import BackendUnavailableError
 
 DEVICE_VARIABLE = "ARMNN_PY_OPENCL_DEVICE"
@@ -33,7 +34,8 @@ def describe(device: cl.Device) -> str:
 def pick_device() -> cl.Device:
     """By the variable (an index, `cpu`, `gpu` or part of a name), else the first GPU, else the first."""
     try:
-        devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+        with noting_threads():
+            devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     except cl.Error:
         devices = []
     if not devices:

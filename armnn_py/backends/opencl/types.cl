@@ -93,7 +93,7 @@ INLINED float load_real(global const void *data, size_t index, int type, float s
 }
 
 // The low-bit types lie one element a byte, in its low bits. Only the functions below know them, so that the kernels
-// of other layers stay small. They work on integers, and so give the same on a device that flushes subnormals.
+// of other layers stay small. No result of theirs depends on whether the device flushes Float32's subnormals.
 
 INLINED bool is_small_float(int type) { return type >= Float8E4M3FN && type <= Float4E2M1; }
 INLINED bool is_any_float(int type) { return is_float_type(type) || is_small_float(type); }
@@ -115,18 +115,19 @@ INLINED SmallFloat small_float(int type) {
     }
 }
 
+// The Float32 bits of a code without its sign, if that is a normal number.
+#define AS_NORMAL(code) (((code) << (23 - form.fraction_bits)) + ((127u - form.bias) << 23))
+#define SMALLEST_NORMAL ((128u - form.bias) << 23)
+
 INLINED float small_float_value(uint code, int type) {
     if (type == Float8E8M0) return code == 0xFF ? NAN : as_float(code ? code << 23 : 0x400000u);
     SmallFloat form = small_float(type);
     uint magnitude = code & (form.sign - 1);
     if (code == form.sign && form.nan == form.sign) return NAN;
-    float size = magnitude == form.overflow && type == Float8E5M2 ? INFINITY : NAN;
-    if (magnitude <= form.largest) {
-        int binade = GREATER((int)magnitude >> form.fraction_bits, 1);
-        float step = as_float((binade - form.bias - form.fraction_bits + 127) << 23);
-        size = (magnitude - ((binade - 1) << form.fraction_bits)) * step;
-    }
-    return code & form.sign ? -size : size;
+    float size = as_float(AS_NORMAL(magnitude)), subnormal = 2.0f * size - as_float(SMALLEST_NORMAL);
+    size = LESSER(size, subnormal);
+    if (magnitude > form.largest) size = magnitude == form.overflow && type == Float8E5M2 ? INFINITY : NAN;
+    return as_float(as_uint(size) | (code & form.sign ? 0x80000000u : 0));
 }
 
 // Nearest, ties to even, without saturation. Float8E8M0's ties go up, and zero gives its smallest value.
@@ -137,13 +138,12 @@ INLINED uint small_float_code(float value, int type) {
         return magnitude < 0x600000u ? 0 : (magnitude + 0x400000u) >> 23;
     }
     SmallFloat form = small_float(type);
-    if (magnitude > 0x7F800000u) return form.nan;
-    int exponent = (int)(magnitude >> 23) - 127 + form.bias, binade = GREATER(exponent, 1);
-    int shift = LESSER(23 - form.fraction_bits + binade - exponent, 25);
-    uint digits = (magnitude & 0x7FFFFFu) | 0x800000u;
-    uint steps = (digits + (1u << (shift - 1)) - 1 + ((digits >> shift) & 1)) >> shift;
-    uint code = ((binade - 1) << form.fraction_bits) + steps;
-    if (code > form.largest) code = form.overflow;
+    if (form.nan != form.overflow && magnitude > 0x7F800000u) return form.nan;
+    magnitude = LESSER(magnitude, AS_NORMAL(form.overflow));
+    // An addition rounds it, to a float whose last bit is one step of this binade.
+    uint binade = GREATER(magnitude & 0x7F800000u, SMALLEST_NORMAL), shift = 23 - form.fraction_bits;
+    uint steps = as_uint(as_float(binade) * (1 << shift) + as_float(magnitude)) & 0xFF;
+    uint code = ((binade - SMALLEST_NORMAL) >> shift) + steps;
     bool keeps_sign = code || form.nan != form.sign;
     return bits >> 31 && keeps_sign ? code | form.sign : code;
 }
@@ -232,7 +232,7 @@ INLINED void copy_element(global void *target, size_t to, global const void *sou
 #define CONVERT(type, vector) WIDE(convert_##type)(vector)
 #endif
 
-#ifdef LANES
+#if LANES > 1
 INLINED WIDE(ushort) halves_of(WIDE(float) values) {
 #if defined(__F16C__) && LANES == 16  // mode 0 is ties to even
     return as_ushort16((short16)(__builtin_ia32_vcvtps2ph256(values.lo, 0), __builtin_ia32_vcvtps2ph256(values.hi, 0)));

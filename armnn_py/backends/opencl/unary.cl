@@ -1,48 +1,4 @@
-// The host passes the position of each function in its enum.
-enum { Sigmoid, TanH, Linear, ReLu, BoundedReLu, SoftReLu, LeakyReLu, Absolute, Root, Square, Elu, HardSwish, Gelu };
-enum {
-    Abs, Exp, Sqrt, Rsqrt, Neg, LogicalNot, Log, Sin, Ceil,
-    Erf, Cos, Log1p, Expm1, Reciprocal, Round, Sign, IsNaN, IsInf, Floor
-};
-
-INLINED float activate(long function, float x, float a, float b) {
-    switch (function) {
-        case Sigmoid: return 1.0f / (1.0f + exp(-x));
-        case TanH: return a * tanh(b * x);
-        case Linear: return a * x + b;
-        case ReLu: return fmax(x, 0.0f);
-        case BoundedReLu: return fmin(fmax(x, b), a);
-        case SoftReLu: return fmax(x, 0.0f) + log1p(exp(-fabs(x)));
-        case LeakyReLu: return IS_NEGATIVE(as_uint(x)) ? a * x : x;
-        case Absolute: return fabs(x);
-        case Root: return sqrt(x);
-        case Square: return x * x;
-        case Elu: return IS_NEGATIVE(as_uint(x)) ? a * expm1(x) : x;
-        case HardSwish: return x * (fmin(fmax(x + 3.0f, 0.0f), 6.0f) / 6.0f);
-        default: return x * (0.5f * (1.0f + erf(x * M_SQRT1_2_F)));
-    }
-}
-
-INLINED float map_real(long operation, float x) {
-    switch (operation) {
-        case Abs: return fabs(x);
-        case Exp: return exp(x);
-        case Sqrt: return sqrt(x);
-        case Rsqrt: return rsqrt(x);
-        case Neg: return -x;
-        case Log: return log(x);
-        case Sin: return sin(x);
-        case Ceil: return ceil(x);
-        case Erf: return erf(x);
-        case Cos: return cos(x);
-        case Log1p: return log1p(x);
-        case Expm1: return expm1(x);
-        case Reciprocal: return 1.0f / x;
-        case Round: return rint(x);
-        case Sign: return (x > 0.0f) - (x < 0.0f);
-        default: return floor(x);
-    }
-}
+#include "unary_formulas.cl"
 
 INLINED long map_integer(long operation, long x) {
     switch (operation) {

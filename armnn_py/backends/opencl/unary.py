@@ -1,7 +1,9 @@
 """Activation, ElementwiseUnary, Floor and FakeQuantization."""
 
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
+from armnn_py.backends.opencl.strided import View
 from armnn_py.backends.opencl.tuned import elementwise as tuned
+from armnn_py.backends.opencl.tuned.gpu import mapping
 from armnn_py.layers.activation import ActivationDescriptor, ActivationFunction
 from armnn_py.layers.unary import (
     ElementwiseUnaryDescriptor,
@@ -21,7 +23,11 @@ def activation(plan: Plan, descriptor: ActivationDescriptor, inputs: Handles, ou
     ):
         return
     count, function = outputs[0].info.num_elements, list(ActivationFunction).index(descriptor.function)
-    plan.launch("unary", "activation", count, *inputs, *outputs, count, function, descriptor.a, descriptor.b)
+    if tuned.launch_curve(plan, [*inputs, *outputs], True, function, descriptor.a, descriptor.b):
+        return
+    source, target, parameters = View.of(inputs[0]), View.of(outputs[0]), (descriptor.a, descriptor.b)
+    if not mapping.launch(plan, mapping.Formula.Activation, function, [source], target, *parameters):
+        plan.launch("unary", "activation", count, *inputs, *outputs, count, function, *parameters)
 
 
 @launches(ElementwiseUnaryDescriptor, FloorDescriptor)
@@ -29,8 +35,11 @@ def unary(
     plan: Plan, descriptor: ElementwiseUnaryDescriptor | FloorDescriptor, inputs: Handles, outputs: Handles
 ) -> None:
     count = outputs[0].info.num_elements
-    operation = "Floor" if isinstance(descriptor, FloorDescriptor) else descriptor.operation
-    plan.launch("unary", "unary", count, *inputs, *outputs, count, _OPERATIONS.index(operation))
+    operation = _OPERATIONS.index("Floor" if isinstance(descriptor, FloorDescriptor) else descriptor.operation)
+    if tuned.launch_curve(plan, [*inputs, *outputs], False, operation, 0.0, 0.0):
+        return
+    if not mapping.launch(plan, mapping.Formula.Unary, operation, [View.of(inputs[0])], View.of(outputs[0])):
+        plan.launch("unary", "unary", count, *inputs, *outputs, count, operation)
 
 
 @launches(FakeQuantizationDescriptor)

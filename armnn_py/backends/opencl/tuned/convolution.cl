@@ -1,12 +1,13 @@
 // Convolutions and matrix products for a CPU. A tile is ROWS output positions by 16 output channels: 12 of AVX2's 16
 // registers. Quantized operands become floats that count steps, and their sums are scaled once.
 
+#include "tuned/floats.cl"
+
 #define ROWS 6
 #define TILES 8  // for a work item, which keeps its weights in the cache meanwhile
 #define EACH_ROW UNROLLED for (int row = 0; row < ROWS; row++)
 #define HEADER 3
 #define PACKED_TERMS 16
-#define PIECE 4096
 
 typedef union {
     float16 all;
@@ -17,22 +18,6 @@ typedef union {
     uint8 all;
     uint each[8];
 } Rows;
-
-kernel void decode(INPUT(source), global float *restrict target, long count, long repeats) {
-    long first = get_global_id(0) * PIECE, end = LESSER(first + PIECE, count);
-    if (repeats == 1) {
-        BY_TYPE(source_type, for (long at = first; at < end; at++) target[at] = load_steps(source, at, type, source_offset));
-        return;
-    }
-    NOT_UNROLLED for (long at = first; at < end; at++)
-        NOT_UNROLLED for (long copy = 0; copy < repeats; copy++) target[at * repeats + copy] = STEPS(source, at);
-}
-
-kernel void encode(global const float *restrict source, OUTPUT(target), long count) {
-    long first = get_global_id(0) * PIECE, end = LESSER(first + PIECE, count);
-    BY_TYPE(target_type, for (long at = first; at < end; at++)
-                             store_real(target, at, type, target_scale, target_offset, source[at]));
-}
 
 // Up to 16 output channels, all of one group.
 typedef struct {

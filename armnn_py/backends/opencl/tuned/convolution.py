@@ -12,10 +12,11 @@ import pyopencl as cl
 from armnn_py.backends.geometry import Axis, Geometry
 from armnn_py.backends.opencl.plan import Handles, Plan
 from armnn_py.backends.opencl.strided import View
-from armnn_py.core.data_types import Array, DataType
+from armnn_py.backends.opencl.tuned import floats
+from armnn_py.core.data_types import Array
 
 _FILE = "tuned/convolution"
-_POSITIONS, _LANES, _HEADER, _PACKED_TERMS, _PIECE = 48, 16, 3, 16, 4096  # as in convolution.cl
+_POSITIONS, _LANES, _HEADER, _PACKED_TERMS = 48, 16, 3, 16  # as in convolution.cl
 _BAND = 4  # as in planes.cl
 _NO_AXIS = Axis(1, 1, 1, 0, 1, 1, 0, 0)
 _LARGEST_INDEX = 2**30  # the kernels count in `int`
@@ -58,13 +59,7 @@ def launch(
     ):
         return False
 
-    device, floats, sums = plan.device, source.buffer, target.buffer
-    if source.info.data_type is not DataType.Float32 or repeats > 1:
-        floats = device.allocate(4 * sizes[0] * repeats)
-        plan.launch(_FILE, "decode", -(-sizes[0] // _PIECE), *source.tensor, floats, sizes[0], repeats, group_size=1)
-    if target.info.data_type is not DataType.Float32:
-        sums = device.allocate(4 * sizes[-1])
-
+    device, steps = plan.device, floats.decoded(plan, source, _FILE, in_steps=True, repeats=repeats)
     packed = device.allocate(4 * len(matrices) * blocks * block_size)
     offsets = np.ravel(sum(np.ix_(*(np.arange(axis.size) * axis.weights_step for axis in geometry.axes))))
     tables = (device.upload(each.astype(np.int32)) for each in (matrices, offsets))
@@ -75,13 +70,14 @@ def launch(
         _FILE, "pack", items, *operands, *tables, packed, terms, geometry[:8], group_size=1, when_written=constants
     )
 
+    sums = floats.room_for(plan, target)
     if has_planes:
         bands = target.shape[0] * geometry.outputs * -(-geometry.axes[0].positions // _BAND)
         numbers = *geometry.axes, geometry.outputs, multiplier, sizes[0]
-        plan.launch("tuned/planes", "convolve_planes", bands, floats, packed, sums, *numbers, group_size=1)
+        plan.launch("tuned/planes", "convolve_planes", bands, steps, packed, sums, *numbers, group_size=1)
     else:
         products = np.stack([starts[:, 0], chosen * blocks * (_HEADER + terms), starts[:, 2]], -1).astype(np.int32)
-        buffers = floats, device.upload(_zeros(geometry)), packed, sums, device.upload(products)
+        buffers = steps, device.upload(_zeros(geometry)), packed, sums, device.upload(products)
         axes = [axis._replace(source_step=axis.source_step * repeats) for axis in geometry.axes]
         channels = geometry._replace(sample_size=geometry.sample_size * repeats)[:8]
         samples = sizes[-1] // len(starts) // geometry.outputs // prod(axis.positions for axis in axes)
@@ -92,9 +88,7 @@ def launch(
         counts = samples, strips, phases, sizes[0] * repeats, exact_terms, geometry.is_transposed, is_depthwise
         arguments = *buffers, channels, *map(tuple, [*[_NO_AXIS] * 3, *axes][-3:]), counts
         plan.launch(_FILE, "convolve_tiles", len(starts) * phases * strips * blocks, *arguments, group_size=1)
-
-    if sums is not target.buffer:
-        plan.launch(_FILE, "encode", -(-sizes[-1] // _PIECE), sums, *target.tensor, sizes[-1], group_size=1)
+    floats.encode(plan, sums, target, _FILE)
     return True
 
 

@@ -1,5 +1,7 @@
 // Float32 elementwise layers for a CPU. A work item takes one piece of a row, eight elements at a time.
 
+#include "tuned/lanes.cl"
+
 #define PIECE 2048
 
 typedef union {
@@ -11,21 +13,6 @@ typedef union {
 enum { Linear, ReLu, BoundedReLu, LeakyReLu, HardSwish };
 enum { Add, Sub, Mul, Div, Prelu };
 
-// With a step of 0, the one element fills the vector.
-INLINED float8 load_some(global const float *from, long at, long end, long step) {
-    if (!step) return *from;
-    if (at + 8 <= end) return VECTOR_AT(float8, from + at);
-    Lanes some = {(float8)0.0f};
-    for (int lane = 0; at + lane < end; lane++) some.each[lane] = from[at + lane];
-    return some.all;
-}
-
-INLINED void store_some(global float *to, long at, long end, float8 values) {
-    Lanes some = {values};
-    if (at + 8 <= end) VECTOR_AT(float8, to + at) = values;
-    else for (int lane = 0; at + lane < end; lane++) to[at + lane] = some.each[lane];
-}
-
 // GREATER and LESSER give their second operand for a NaN, as fmax and fmin do in the general kernel.
 INLINED float8 bounded(float8 x, float8 low, float8 high) {
     float8 raised = GREATER(x, low);
@@ -35,11 +22,11 @@ INLINED float8 bounded(float8 x, float8 low, float8 high) {
 kernel void activate_floats(global const float *source, global float *target, long count, long function,
                             float a, float b) {
     long begin = get_global_id(0) * PIECE, end = LESSER(begin + PIECE, count);
-#define MAP(formula)                                \
-    for (long at = begin; at < end; at += 8) {      \
-        float8 x = load_some(source, at, end, 1);   \
-        store_some(target, at, end, formula);       \
-    }                                               \
+#define MAP(formula)                                    \
+    for (long at = begin; at < end; at += 8) {          \
+        float8 x = load_some(source + at, end - at, 1); \
+        store_some(target + at, end - at, 1, formula);  \
+    }                                                   \
     break
     switch (function) {
         case Linear: MAP(a * x + b);
@@ -61,12 +48,13 @@ kernel void combine_floats(global const float *first, global const float *second
         first += row % extent.each[axis] * first_stride.each[axis];
         second += row % extent.each[axis] * second_stride.each[axis];
     }
-#define COMBINE(formula)                                          \
-    for (long at = begin; at < end; at += 8) {                    \
-        float8 x = load_some(first, at, end, first_strides.s0);   \
-        float8 y = load_some(second, at, end, second_strides.s0); \
-        store_some(target, at, end, formula);                     \
-    }                                                             \
+    long first_step = first_strides.s0 != 0, second_step = second_strides.s0 != 0;
+#define COMBINE(formula)                                                        \
+    for (long at = begin; at < end; at += 8) {                                  \
+        float8 x = load_some(first + at * first_step, end - at, first_step);    \
+        float8 y = load_some(second + at * second_step, end - at, second_step); \
+        store_some(target + at, end - at, 1, formula);                          \
+    }                                                                           \
     break
     switch (operation) {
         case Add: COMBINE(x + y);

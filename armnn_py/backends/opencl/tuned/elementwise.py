@@ -1,12 +1,13 @@
-"""The activations and the arithmetic that networks use most, in Float32 on a CPU's vectors."""
+"""The activations and the arithmetic that networks use most, on a CPU's vectors."""
 
 from math import prod
 
-from armnn_py.backends.opencl.plan import Plan
+from armnn_py.backends.opencl.plan import Handles, Plan
+from armnn_py.backends.opencl.tuned import floats
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
 
-# As in elementwise.cl.
+# As in elementwise.cl and curves.cl.
 _PIECE = 2048
 _FUNCTIONS = ("Linear", "ReLu", "BoundedReLu", "LeakyReLu", "HardSwish")
 _OPERATIONS = ("Add", "Sub", "Mul", "Div", "Prelu")
@@ -16,11 +17,35 @@ def launch_activation(
     plan: Plan, function: str, a: float, b: float, source: TensorHandle, target: TensorHandle
 ) -> bool:
     """False if the kernel lacks the function or the type."""
-    if function not in _FUNCTIONS or target.info.data_type is not DataType.Float32:
+    if function not in _FUNCTIONS or not _takes(plan, [source, target]):
         return False
     count = target.info.num_elements
-    arguments = source.buffer, target.buffer, count, _FUNCTIONS.index(function), a, b
-    plan.launch("tuned/elementwise", "activate_floats", -(-count // _PIECE), *arguments, group_size=1)
+    with floats.standing_in(plan, [source, target]) as buffers:
+        arguments = *buffers, count, _FUNCTIONS.index(function), a, b
+        plan.launch("tuned/elementwise", "activate_floats", -(-count // _PIECE), *arguments, group_size=1)
+    return True
+
+
+def launch_curve(plan: Plan, handles: Handles, is_activation: bool, function: int, a: float, b: float) -> bool:
+    """Any function of one input, by its number in the general kernel. False if the kernel does not suit the tensors."""
+    if not floats.suits(plan, handles):
+        return False
+    count = handles[0].info.num_elements
+    with floats.standing_in(plan, handles) as buffers:
+        arguments = *buffers, count, is_activation, function, a, b
+        plan.launch("tuned/curves", "map_floats", -(-count // _PIECE), *arguments, group_size=1)
+    return True
+
+
+def launch_batch_normalization(plan: Plan, handles: Handles, channels: int, inner: int, eps: float) -> bool:
+    """Of [outer, channels, inner]. False if the kernel does not suit the tensors."""
+    if not floats.suits(plan, handles):
+        return False
+    length = channels if inner == 1 else inner
+    rows, run = handles[0].info.num_elements // length, -(-_PIECE // length)
+    with floats.standing_in(plan, handles) as buffers:
+        arguments = *buffers, rows, run, length, channels, inner == 1, eps
+        plan.launch("tuned/curves", "normalize_channels", -(-rows // run), *arguments, group_size=1)
     return True
 
 
@@ -35,9 +60,14 @@ def launch_binary(
 ) -> bool:
     """False if the kernel lacks the operation or the type. Extents and strides start at the last axis."""
     handles = first, second, target
-    if operation not in _OPERATIONS or any(each.info.data_type is not DataType.Float32 for each in handles):
+    if operation not in _OPERATIONS or not _takes(plan, handles):
         return False
     pieces = -(-extents[0] // _PIECE) * prod(extents[1:])
-    arguments = *(each.buffer for each in handles), _OPERATIONS.index(operation), len(extents), extents, *steps
-    plan.launch("tuned/elementwise", "combine_floats", pieces, *arguments, group_size=1)
+    with floats.standing_in(plan, handles) as buffers:
+        arguments = *buffers, _OPERATIONS.index(operation), len(extents), extents, *steps
+        plan.launch("tuned/elementwise", "combine_floats", pieces, *arguments, group_size=1)
     return True
+
+
+def _takes(plan: Plan, handles: Handles) -> bool:
+    return all(each.info.data_type is DataType.Float32 for each in handles) or floats.suits(plan, handles)

@@ -137,7 +137,14 @@ kernel void pool(INPUT(source), OUTPUT(target), global const float *divisors) {
     UNROLLED for (int depth = 0; depth < DEPTHS; depth++)
         UNROLLED for (int chunk = 0; chunk < CHUNKS; chunk++) pooled[depth].chunks[chunk] = NEUTRAL;
 
-    EACH_TAP(slice, front, (DEPTHS - 1) * Z_STRIDE + Z_SIZE, Z_EXTENT) {
+#define SLICES ((DEPTHS - 1) * Z_STRIDE + Z_SIZE)
+#if SHARED_SLICES  // those that the next work item in depth begins with come first, so that both find them in the cache
+    UNROLLED for (int turn = 0; turn < SLICES; turn++) {
+        int slice = (turn + SLICES - SHARED_SLICES) % SLICES;
+        if (front + slice < 0 || front + slice >= Z_EXTENT) continue;
+#else
+    EACH_TAP(slice, front, SLICES, Z_EXTENT) {
+#endif
         UNROLLED for (int chunk = 0; chunk < CHUNKS; chunk++) {
             floats flat = NEUTRAL;
             EACH_TAP(row, top, Y_SIZE, Y_EXTENT) {

@@ -34,7 +34,7 @@ def launch(
     is_unrolled = z.size * y.size * x.size <= _MOST_UNROLLED
 
     # A vector runs along the row if its windows lie in a few vectors of input, and else across the channels.
-    widest = 16 if plan.device.is_cpu else 4
+    widest = 16 if plan.uses_cpu_kernels else 4
     lanes = _lanes(x.positions, widest)
     chunks = range(-x.pad_before // lanes, ((lanes - 1) * x.stride + x.size - 1 - x.pad_before) // lanes + 1)
     if not (along_rows := inner == 1 and len(chunks) <= _MOST_CHUNKS):
@@ -57,6 +57,7 @@ def launch(
         "ITEMS": items,
         "LANES": lanes,
         "DEPTHS": depths,
+        "SHARED_SLICES": z.size - z.stride if depths > 1 and not plan.uses_cpu_kernels else 0,
         "ALONG_ROWS": along_rows,
         "FIRST_CHUNK": chunks.start,
         "CHUNKS": len(chunks),
@@ -69,7 +70,7 @@ def launch(
 
     table = np.concatenate([np.ones(3 - len(divisors)), *divisors, np.ones(lanes)], dtype=np.float32)
     arguments = (*source, *target, plan.device.upload(table))
-    size = GROUP_SIZE if plan.device.is_cpu else _GPU_GROUP_SIZE
+    size = GROUP_SIZE if plan.uses_cpu_kernels else _GPU_GROUP_SIZE
     plan.launch("tuned/pooling", "pool", items, *arguments, constants=constants, group_size=size)
 
 
