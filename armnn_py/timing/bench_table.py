@@ -13,8 +13,15 @@ from armnn_py.timing.bench import Verdict
 from armnn_py.timing.turns import Timing, three_digits
 
 _TIME_WIDTH = len("1.00 ms +-100%")
-_CELL_WIDTH = _TIME_WIDTH + len(" 0.0123x")
+_CELL_WIDTH = _TIME_WIDTH + len(" 1,234 times slower")
 _FAILURES: dict[str, str] = {Outcome.mismatch: "WRONG", Outcome.error: "ERROR"}
+
+
+def _in_words(speedup: float, other: str = "") -> str:
+    """Such as "310 times slower", since nobody can read 0.00323 at a glance."""
+    if (times := three_digits(max(speedup, 1 / speedup))) == "1.00":
+        return "as fast" + f" as {other}" * bool(other)
+    return f"{times} times {'faster' if speedup > 1 else 'slower'}" + f" than {other}" * bool(other)
 
 
 class _Column:
@@ -31,7 +38,7 @@ class _Column:
             self.medians[case] = verdict.median
             if self is first or case not in first.medians:
                 return str(verdict)
-            return f"{verdict!s:{_TIME_WIDTH}} {three_digits(first.medians[case] / verdict.median)}x"
+            return f"{verdict!s:{_TIME_WIDTH}} {_in_words(first.medians[case] / verdict.median)}"
 
         record = Record(self.label, str(case.layer_type), case.name)
         if isinstance(verdict, Exception):
@@ -49,8 +56,8 @@ class _Column:
         lines = []
         ratios = [first.medians[case] / median for case, median in self.medians.items() if case in first.medians]
         if ratios and self is not first:
-            mean, cases = three_digits(geometric_mean(ratios)), counted(len(ratios), "case")
-            lines.append(f"{self.label} is {mean}x as fast as {first.label}, by the geometric mean of {cases}.")
+            comparison, cases = _in_words(geometric_mean(ratios), first.label), counted(len(ratios), "case")
+            lines.append(f"{self.label} is {comparison}, by the geometric mean of {cases}.")
         lines += [f"{self.label}: {line}" for line in commonest(self.unsupported, "case", " ")]
         if self.failures:
             lines.append(f"{self.label} failed {counted(self.failures, 'case')}.")

@@ -15,6 +15,7 @@ from armnn_py.layers import descriptor_classes
 from armnn_py.specimens.float32 import Float32Backend
 from armnn_py.timing import turns
 from armnn_py.timing.bench import bench
+from armnn_py.timing.bench_table import BenchTable
 from armnn_py.timing.turns import Timing, alternate, take_turn
 
 CASE = make_case(ann.CastDescriptor(), np.arange(1, 100) / 7, "Float32", "Float16")
@@ -152,8 +153,29 @@ def test_the_command_compares_with_the_first_backend():
     arguments = "bench --backend cpuref --backend armnn_py.specimens.float32:Float32Backend --case *-QAsymmU8-rows*"
     done = CliRunner().invoke(main, [*arguments.split(), "--layer", "Mean", "--rounds", "1", "--in-process"])
     assert done.exit_code == 0, done.output
-    assert re.search(rf"\nMean-QAsymmU8-rows-512x768 +{TIME}.* {TIME}.* [\d.]+x\n\n", done.output)
-    assert "as fast as CpuRef, by the geometric mean of 1 case." in done.output
+    assert re.search(
+        rf"\nMean-QAsymmU8-rows-512x768 +{TIME}.* {TIME}.* (times faster|times slower|as fast)\n\n", done.output
+    )
+    assert " CpuRef, by the geometric mean of 1 case." in done.output
+
+
+@pytest.mark.parametrize(
+    ("seconds", "cell", "sentence"),
+    [
+        (310, "310 times slower", "310 times slower than First"),
+        (12345.6, "12,346 times slower", "12,346 times slower than First"),
+        (1.01, "1.01 times slower", "1.01 times slower than First"),
+        (1 / 4.02, "4.02 times faster", "4.02 times faster than First"),
+        *((each, "as fast", "as fast as First") for each in (0.996, 1, 1.004)),
+    ],
+)
+def test_a_ratio_is_in_words_and_never_below_one(seconds, cell, sentence):
+    lines = []
+    table = BenchTable(["First", "Mine"], 10, lines.append)
+    table.add(CASE, {"First": Timing([1]), "Mine": Timing([seconds])}, {"First": "", "Mine": ""})
+    table.conclude()
+    assert re.fullmatch(rf"example +1.00 s +[\d.,]+ m?s +{cell}", lines[3])
+    assert lines[-1] == f"Mine is {sentence}, by the geometric mean of 1 case."
 
 
 def test_two_builds_of_one_backend_and_the_command_that_repeats_a_failure(folder):
