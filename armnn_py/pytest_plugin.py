@@ -19,11 +19,13 @@ import pytest
 
 from armnn_py.core.errors import BackendUnavailableError, InvalidArgumentError
 from armnn_py.core.sizes import DEFAULT_MAX_BYTES, left_out_lines, limit_option, parse_size
-from armnn_py.executing import DEFAULT_TIMEOUT
+from armnn_py.executing import DEFAULT_MAX_CRASHES, DEFAULT_TIMEOUT
 from armnn_py.running.census import Census
 from armnn_py.running.devices import Devices
+from armnn_py.running.early_failures import FailureAtOnce, FailuresFirst
 from armnn_py.running.gathering import Gatherer
 from armnn_py.running.shards import Shard
+from armnn_py.running.warming import warm_up
 from armnn_py.system.last_words import exiting
 from armnn_py.system.supervision import announce, supervise
 
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
 _TRACEBACKS_UP_TO = 5
 _CHECKED_AT_ONCE = (
     "backend", "layer", "case", "known_failures", "update", "baseline", "report", "sweep", "fuzz", "seed", "devices",
-    "shard", "suite", "max_bytes",
+    "shard", "suite", "max_bytes", "quick",
 )  # fmt: skip
 _LISTINGS = {
     "--co", "--collect-only", "--collectonly", "--fixtures", "--funcargs", "--fixtures-per-test", "--markers",
@@ -56,6 +58,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     repeatable("--armnn-backend", "ID", "check this backend: an id, module:Class, file.py:Class, a library or exec:CMD")
     repeatable("--armnn-layer", "LAYER", "check exactly this layer")
     repeatable("--armnn-case", "PATTERN", "check the cases whose whole id fits this shell-style pattern")
+    group.addoption("--armnn-quick", action="store_true", help="check only the quick subset, as on every save")
     group.addoption("--armnn-suite", type=int, metavar="VERSION", help="check only what this version of the suite had")
     group.addoption("--armnn-max-bytes", metavar="SIZE", help="leave out cases whose tensors together are larger (2GB)")
     group.addoption(
@@ -71,6 +74,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
         help="fail a case that takes longer (%(default)g)",
+    )
+    group.addoption(
+        "--armnn-max-crashes",
+        type=int,
+        default=DEFAULT_MAX_CRASHES,
+        metavar="N",
+        help="stop a layer and type after so many like crashes, known failures aside (%(default)d); 0 never stops",
     )
     group.addoption("--armnn-in-process", action="store_true", help="run backends in this process, as --pdb does")
     group.addoption("--armnn-known-failures", type=Path, metavar="FILE", help="expect the cases listed here to fail")
@@ -94,11 +104,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None]:
     """The last moment before any of the user's code runs."""
-    if not any(each.startswith(("--armnn-", "armnn_py.layer_tests")) for each in args) or _only_lists(early_config):
+    if _only_lists(early_config):
+        return (yield)
+    if not any(each.startswith(("--armnn-", "armnn_py.layer_tests")) for each in args):
+        warm_up(early_config, has_our_arguments=False)
         return (yield)
     early_config.stash[_IS_OURS] = next(_OUR_RUNS)
     if re.search(r"\bpy\.?test(.__main__\.py)?$", getattr(sys.modules["__main__"], "__file__", "")):
         supervise()
+    warm_up(early_config, has_our_arguments=True)
     option = early_config.known_args_namespace
     with _errors_for_pytest():
         if junit := getattr(option, "xmlpath", None):
@@ -158,8 +172,12 @@ class Conformance:
         self._summary: Summary | None = None
         self._has_ended = False
         config.pluginmanager.register(self._census)
+        config.pluginmanager.register(
+            FailuresFirst(config, self._census.checks, lambda: self.run, self._gatherer.record_of)
+        )
         if self._worker_input is None:
             config.pluginmanager.register(self._gatherer)
+            config.pluginmanager.register(FailureAtOnce(config, self._gatherer.record_of))
 
     @property
     def run(self) -> "Run":
@@ -177,6 +195,7 @@ class Conformance:
                 in_process=option.armnn_in_process or is_debugged,
                 is_debugged=is_debugged,
                 timeout=option.armnn_timeout,
+                max_crashes=option.armnn_max_crashes,
                 max_bytes=_max_bytes(self._config),
                 known_failures=option.armnn_known_failures,
                 update=option.armnn_update,
@@ -198,16 +217,15 @@ class Conformance:
         self.run.load_named()
         layers, sweeps = chosen_layers(option.armnn_layer, with_graphs=True), chosen_sweeps(option.armnn_sweep)
         seed = Selection.seed if option.armnn_seed is None else option.armnn_seed
-        return Selection(
-            layers, option.armnn_case, sweeps, option.armnn_fuzz or 0, seed, checked_suite(option.armnn_suite)
-        )
+        suite = checked_suite(option.armnn_suite)
+        return Selection(layers, option.armnn_case, sweeps, option.armnn_fuzz or 0, seed, suite, option.armnn_quick)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         option = self._config.option
         values = [getattr(option, f"armnn_{name}") for name in _CHECKED_AT_ONCE]
         given = any(value is not False and value not in (None, []) for value in values)
-        given |= option.armnn_timeout != DEFAULT_TIMEOUT
+        given |= option.armnn_timeout != DEFAULT_TIMEOUT or option.armnn_max_crashes != DEFAULT_MAX_CRASHES
         if not given or self._worker_input is not None:
             return
         has_workers = self._config.pluginmanager.has_plugin("dsession")
@@ -215,9 +233,7 @@ class Conformance:
             self._devices = Devices(option.armnn_devices)
             if not has_workers and not option.collectonly:
                 self._devices.deal([])
-            from armnn_py.layer_tests.catalogue import require_matches
-
-            require_matches(option.armnn_case, self.selection.ids())
+            self.selection.require_matches()
             if self.run.backends and not option.collectonly:
                 self.run.require_baseline_for([each.id for each in self.run.backends if option.armnn_backend])
                 # Workers with their own machine or device may have what we lack.
@@ -251,20 +267,18 @@ class Conformance:
             return
         is_asked = (option.armnn_backend or option.armnn_report) and session.testscollected
         if gatherer.records or gatherer.repeated or census.selected or census.left_out or is_asked:
-            from armnn_py.layer_tests.catalogue import ids_for
-
             stopped = bool(session.shouldfail or session.shouldstop or not self._has_ended)
             left_out = left_out_lines(census.left_out.values(), self.run.max_bytes)
             is_limited = self.run.max_bytes != DEFAULT_MAX_BYTES
             self._summary = self.run.conclude(
                 list(gatherer.records.values()),
-                ids_for,
+                self.selection.ids_for,
                 selected=census.selected,
                 registered=census.registered,
                 stopped=stopped,
                 selection=_selection_text(self._config),
                 notes=[] if is_limited else left_out,  # what is opt-in takes nothing from a verdict
-                caveats=gatherer.caveats() + left_out * is_limited,
+                caveats=gatherer.caveats() + left_out * is_limited + self.selection.caveats(),
                 objections=[] if stopped else gatherer.objections(),
             )
             session.exitstatus = session.exitstatus or self.status()
@@ -340,5 +354,5 @@ def _selection_text(config: pytest.Config) -> str:
         "--ignore-glob": option.ignore_glob or [],
     }
     words = [word for flag, values in filters.items() for value in values if value for word in (flag, str(value))]
-    words += ["--lf"] * getattr(option, "lf", False)
+    words += ["--quick"] * option.armnn_quick + ["--lf"] * getattr(option, "lf", False)
     return shlex.join([*words, *(argument for argument in config.args if re.search(r"\.py(::|$)", argument))])

@@ -3,7 +3,7 @@
 A fast path is a layer's kind, types, rank and layout, with three conditions that hold for one real layer.
 A case meets it if all of that holds for the case too.
 
-python benchmarks/fast_paths.py [--suite N] [--tightest] [--unmet COUNT] MODEL[@SIZE]...
+python benchmarks/fast_paths.py [--suite N] [--quick] [--tightest] [--unmet COUNT] MODEL[@SIZE]...
 """
 
 from collections import Counter, defaultdict
@@ -19,6 +19,7 @@ from armnn_py.cli.positionals import sizes
 from armnn_py.core.features import LATEST_SUITE
 from armnn_py.judging.description import table
 from armnn_py.layer_tests import default_cases
+from armnn_py.layer_tests.catalogue import Selection
 from armnn_py.layers.convolution import ConvolutionDescriptor
 from armnn_py.layers.pooling import PoolingDescriptor
 from armnn_py.layers.reduce import Reducing
@@ -200,14 +201,23 @@ def distinct_layers(models):
     found = set()
     for file, _, given in (each.partition("@") for each in models):
         for node in load_model(Path(file), sizes(given) if given else ()).nodes:
-            held = tuple(map(tuple, quantities(node.descriptor, node.info)))
-            found.add((node.descriptor.layer_type, kind_of(node.descriptor, node.info), held))
+            found.add(described(node.descriptor, node.info))
     return sorted(found)
 
 
-def cases_by_condition(layers, suite):
+def described(descriptor, info):
+    return descriptor.layer_type, kind_of(descriptor, info), tuple(map(tuple, quantities(descriptor, info)))
+
+
+def drawn_paths(kind, held, seed, tightest, count=PATHS_FOR_EACH_LAYER):
+    random = Random(f"{seed} {kind} {held}")  # so that one model's paths do not depend on the other models
+    choices = [[each for each in conditions if not (tightest and isinstance(each, Loose))] for conditions in held]
+    return [tuple(sorted(map(random.choice, random.sample(choices, 3)))) for _ in range(count)]
+
+
+def cases_by_condition(cases):
     found = defaultdict(set)
-    for case in default_cases(*layers, suite=suite):
+    for case in cases:
         kind = kind_of(case.descriptor, case.info)
         for conditions in quantities(case.descriptor, case.info):
             for condition in conditions:
@@ -217,22 +227,23 @@ def cases_by_condition(layers, suite):
 
 @click.command(help=__doc__)
 @click.option("--suite", type=click.IntRange(1, LATEST_SUITE), help="Only the cases of this version of the suite.")
+@click.option("--quick", is_flag=True, help="Only the cases of the quick subset.")
 @click.option("--tightest", is_flag=True, help="Draw no condition that follows from another that holds.")
 @click.option("--seed", default=0, help="Draw other paths.")
 @click.option("--unmet", "listed", default=0, help="List this many of the commonest paths that no case meets.")
 @click.argument("models", nargs=-1, required=True)
-def main(suite, tightest, seed, listed, models):
+def main(suite, quick, tightest, seed, listed, models):
     try:
         real = distinct_layers(models)
     except (ann.InvalidArgumentError, OSError) as error:
         raise click.UsageError(str(error)) from None
     layers, met, unmet = Counter(layer for layer, _, _ in real), Counter(), Counter()
-    cases = cases_by_condition(layers, suite)
+    keeps = Selection(list(layers), is_quick=quick).keeps
+    cases = cases_by_condition(
+        each for each in default_cases(*layers, suite=suite) if keeps(each.layer_type, each.name)
+    )
     for layer, kind, held in real:
-        random = Random(f"{seed} {kind} {held}")  # so that one model's paths do not depend on the other models
-        choices = [[each for each in conditions if not (tightest and isinstance(each, Loose))] for conditions in held]
-        for _ in range(PATHS_FOR_EACH_LAYER):
-            path = sorted(map(random.choice, random.sample(choices, 3)))
+        for path in drawn_paths(kind, held, seed, tightest):
             if set.intersection(*(cases[kind, condition] for condition in path)):
                 met[layer] += 1
             else:

@@ -1,11 +1,13 @@
-"""What a worker process costs: the same 5,000 tiny cases, isolated and in process.
+"""What a worker process costs: the same 5,000 tiny cases, isolated and in process, and a restart.
 
 ./dev python benchmarks/isolation.py [BACKEND]
 """
 
 import sys
 import time
+from contextlib import suppress
 from itertools import cycle, islice
+from pathlib import Path
 
 import armnn_py as ann
 from armnn_py.backends.registry import find_backend
@@ -24,6 +26,17 @@ def main(name="OpenCL"):
         for case in islice(cycle(tiny), 5000):
             ann.run_case(factory, case).assert_passed()
         print(f"{label}: {time.perf_counter() - began:.1f} s")
+    print(f"restart of an empty worker: {restart_seconds() * 1000:.0f} ms")
+
+
+def restart_seconds(rounds=20):
+    """From a crash to the next worker's crash. The backend imports nothing and has no device to open."""
+    factory = IsolatedFactory(find_backend(f"{Path(__file__).parent}/crashing.py:Crashing"))
+    case, began = default_cases("Cast")[0], time.perf_counter()
+    for _ in range(rounds + 1):
+        with suppress(ann.BackendError):
+            ann.run_case(factory, case)
+    return (time.perf_counter() - began) / rounds
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """All the deterministic cases, and the ways to select among them."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 
@@ -12,8 +12,12 @@ from armnn_py.core.layer_type import LayerType
 from armnn_py.core.sizes import DEFAULT_MAX_BYTES, NO_LIMIT, parse_size
 from armnn_py.judging.case import Case
 from armnn_py.judging.sweep_blocks import named_sweeps
+from armnn_py.layer_tests import quick
 from armnn_py.layer_tests.cases import generated_cases
 from armnn_py.layers import descriptor_classes, layer_named
+
+Listing = Callable[..., list[Case]]
+"""It takes what `generated_cases` takes."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Selection:
     """Of further fuzzing."""
     seed: str = "0"
     suite: int = LATEST_SUITE
+    is_quick: bool = False
 
     def __post_init__(self) -> None:
         if self.rounds < 0:
@@ -49,6 +54,32 @@ class Selection:
             if hasattr(module, "subjects"):
                 yield from (subject.name for subject in module.subjects(self))
 
+    def require_matches(self) -> None:
+        require_matches(self.patterns, self.ids(), "case of the quick subset" if self.is_quick else "case")
+
+    def caveats(self) -> list[str]:
+        if not self.is_quick:
+            return []
+        whole = ", ".join(layer for layer in self.layers if not self.is_thinned(layer))
+        lines = [f"The quick subset has no entries for {whole}, and so leaves out none of those checks."] * bool(whole)
+        return ["Only the quick subset ran: this is not a conformance result.", *lines]
+
+    def is_thinned(self, layer: LayerType) -> bool:
+        """A layer that the quick subset does not know, such as a user's, keeps all its checks."""
+        return self.is_quick and layer in quick.subset()
+
+    def keeps(self, layer: LayerType, name: str) -> bool:
+        return not self.is_thinned(layer) or name in quick.subset()[layer]
+
+    @property
+    def listing(self) -> Listing:
+        """It gives at least the cases that are kept, and the same samples for the contract whether quick or not."""
+        return quick.listed_cases if self.is_quick else generated_cases
+
+    def ids_for(self, patterns: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
+        """A quick run has no time to list the other cases, so it judges only known failures that name one that ran."""
+        return (frozenset(), _fuzzed(self.ids())) if self.is_quick else ids_for(patterns)
+
 
 def default_cases(
     *layers: LayerType | str,
@@ -65,6 +96,10 @@ def default_cases(
     cases = [case for case in named_cases(chosen) if case.info.num_bytes <= limit]
     cases += [case for layer in chosen for case in generated_cases(layer, suite, limit)]
     return [case for case in cases if case.suite == 1 or not lacking(case.features, features)]
+
+
+def every_case_of(layer: LayerType) -> list[Case]:
+    return named_cases([layer]) + generated_cases(layer, None, NO_LIMIT)
 
 
 def cases_named(name: str) -> list[Case]:
@@ -103,8 +138,11 @@ def ids_for(patterns: Collection[str]) -> tuple[frozenset[str], frozenset[str]]:
     """
     selection = Selection(chosen_layers((), with_graphs=True), patterns, list(named_sweeps()))
     ids = frozenset(selection.ids())
-    fuzzed = frozenset(name for name in ids if name.endswith("-fuzz"))
-    return ids - fuzzed, fuzzed
+    return ids - (fuzzed := _fuzzed(ids)), fuzzed
+
+
+def _fuzzed(ids: Iterable[str]) -> frozenset[str]:
+    return frozenset(name for name in ids if name.endswith("-fuzz"))
 
 
 def require_matches(patterns: Iterable[str], names: Iterable[str], noun: str = "case", option: str = "--case") -> None:

@@ -10,10 +10,13 @@ from typing import Any
 
 import pytest
 
-from armnn_py.layer_tests.catalogue import Selection, chosen_layers, id_matcher
+from armnn_py.core.errors import InvalidArgumentError
+from armnn_py.layer_tests.catalogue import Selection, chosen_layers, every_case_of, id_matcher
 from armnn_py.layer_tests.trial import Trial
+from armnn_py.running.lookahead import Lookahead, Turn
 
 _TRIAL = pytest.StashKey[Trial[Any]]()
+_LOOKAHEAD = pytest.StashKey[Lookahead]()
 
 
 def _plugin(config: pytest.Config) -> Any:
@@ -42,7 +45,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         backends = _plugin(config).run.backends
         pairs = [(backend, subject) for subject in subjects for backend in backends]
         ids = [f"{backend.id}-{subject.name}" for backend, subject in pairs]
-        metafunc.parametrize("trial", pairs, ids=ids, indirect=True)
+        metafunc.parametrize("trial", pairs, ids=ids)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -51,19 +54,47 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items[:] = [item for item in items if not _is_placeholder(item)]
 
 
-def pytest_collection_finish() -> None:
+def pytest_collection_finish(session: pytest.Session) -> None:
+    config, ours = session.config, list(filter(_pair, session.items))
+    if not ours:
+        return
+    # One of pytest-xdist's workers does not know which tests it will get.
+    turns = [] if hasattr(config, "workerinput") or config.option.collectonly else list(map(_turn, session.items))
+    try:
+        config.stash[_LOOKAHEAD] = Lookahead(_plugin(config).run, turns, every_case_of)
+    except InvalidArgumentError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.add_cleanup(config.stash[_LOOKAHEAD].close)
+    first_of_module: dict[Path, pytest.Item] = {}
+    for item in ours:  # pytest would look each module's one function up in its file again for every item
+        item.location = (*first_of_module.setdefault(item.path, item).location[:2], item.name)
     gc.freeze()  # thousands of items live to the end, and the collector need not walk them again and again
 
 
+def _pair(item: Any) -> Any:
+    """The backend and the subject, if the test is ours."""
+    return (
+        item.callspec.params.get("trial")
+        if hasattr(item, "callspec") and item.module.__package__ == __package__
+        else None
+    )
+
+
+def _turn(item: Any) -> Turn:
+    """A test that someone has marked may be one that must not run."""
+    return _pair(item) if getattr(item, "originalname", "") == "test_layer" and not item.own_markers else None
+
+
 def _is_placeholder(item: pytest.Item) -> bool:
-    parameters = getattr(getattr(item, "callspec", None), "params", {})
-    return "trial" in parameters and not isinstance(parameters["trial"], tuple)
+    return not isinstance(_pair(item), tuple | None)
 
 
-@pytest.fixture
-def trial(request: pytest.FixtureRequest) -> Trial[Any]:
-    stash: pytest.Stash = request.node.stash
-    return stash.setdefault(_TRIAL, Trial(_plugin(request.config).run, *request.param))
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: Any) -> None:
+    """Fills the argument in, since a fixture would cost as much as judging a small case."""
+    if pair := _pair(item):
+        trial = Trial(_plugin(item.config).run, item.config.stash[_LOOKAHEAD], *pair)
+        item.funcargs["trial"] = item.stash.setdefault(_TRIAL, trial)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain
 
 from armnn_py.core.conventions import Conventions
 from armnn_py.core.data_types import Array
@@ -32,6 +33,29 @@ def kernel_of(case: Case) -> tuple[Hashable, ...]:
     return *case.info.data_types, *choices[:1], getattr(case.descriptor, "data_layout", None), case.features
 
 
+def first_of_each_kernel(cases: Iterable[Case]) -> list[Case]:
+    """The first that is of modest size."""
+    samples: dict[Hashable, Case] = {}
+    for case in cases:
+        if 8 <= max(case.info.input_infos[0].num_elements, case.info.output_infos[0].num_elements) <= 2048:
+            samples.setdefault(kernel_of(case), case)
+    return list(samples.values())
+
+
+def every_sample(cases: Sequence[Case]) -> list[Case]:
+    """Those on which the contract's checks may run, and those that set their order. No others bear on the checks."""
+    firsts = [found[0] for found in _small_by_kernel(cases).values()]
+    return [*first_of_each_kernel(cases), *firsts, *chain(*Samples(lambda: cases)._by_kernel.values())]
+
+
+def _small_by_kernel(cases: Iterable[Case]) -> dict[Hashable, list[Case]]:
+    found: dict[Hashable, list[Case]] = defaultdict(list)
+    for case in cases:
+        if case.info.num_bytes <= _MOST_BYTES:
+            found[kernel_of(case)].append(case)
+    return found
+
+
 def _fitness(case: Case) -> tuple[int, ...]:
     """The best has axes enough to be transposed, elements enough to fill a vector, and every optional input."""
     sources = case.info.input_infos
@@ -50,10 +74,7 @@ class Samples:
 
     @cached_property
     def _by_kernel(self) -> dict[Hashable, list[Case]]:
-        found = defaultdict(list)
-        for case in self._cases():
-            if case.info.num_bytes <= _MOST_BYTES:
-                found[kernel_of(case)].append(case)
+        found = _small_by_kernel(self._cases())
         return {key: sorted(cases, key=_fitness, reverse=True)[:_FOR_EACH_KERNEL] for key, cases in found.items()}
 
     def candidates(self, factory: WorkloadFactory, seed: str = "") -> Iterator[Case]:

@@ -83,7 +83,9 @@ SCENARIOS = {
         _with_twin, sequences.swap_constants, "when constants change between workloads", attrgetter("is_float", "bits")
     ),
     "turns": _Scenario(_with_twin_and_neighbour, sequences.take_turns, "when live workloads take turns"),
-    "repeats": _Scenario(_alone, sequences.repeat, "when it is executed again and again"),
+    "repeats": _Scenario(
+        _alone, sequences.repeat, "when it is executed again and again", attrgetter("is_float", "bits")
+    ),
     "threads": _Scenario(_with_twin, sequences.run_on_threads, "when several threads run it at once"),
 }
 

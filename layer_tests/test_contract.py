@@ -13,9 +13,8 @@ from armnn_py.executing.isolation import call_on
 from armnn_py.judging.case import Case
 from armnn_py.judging.record import CONTRACT
 from armnn_py.layer_tests import buffers, contract, state
-from armnn_py.layer_tests.cases import generated_cases
-from armnn_py.layer_tests.catalogue import Selection
-from armnn_py.layer_tests.samples import Samples, kernel_of
+from armnn_py.layer_tests.catalogue import Listing, Selection
+from armnn_py.layer_tests.samples import Samples, first_of_each_kernel
 from armnn_py.layer_tests.trial import Trial
 from armnn_py.layers import descriptor_classes
 from armnn_py.running.run import Check
@@ -38,12 +37,12 @@ class Clause:
 def subjects(selection: Selection) -> list[Clause]:
     layers = [each for each in selection.layers if each is not LayerType.Graph]
     # State comes first, so that it meets a backend that other cases of the layer have not yet spoilt.
-    clauses = [clause for layer in layers if selection.suite > 1 for clause in _later_clauses(layer, selection.suite)]
-    clauses += [
-        Clause(f"Contract-{layer}-{name}", partial(_on_samples, check=check, layer=layer, suite=selection.suite))
+    clauses = [
+        clause
+        for clauses_of in (_later_clauses, _first_clauses)
         for layer in layers
-        if selection.suite == LATEST_SUITE or generated_cases(layer, selection.suite)
-        for name, check in _LAYER_CLAUSES.items()
+        for clause in clauses_of(layer, selection.suite, selection.listing)
+        if selection.keeps(layer, clause.name)
     ]
     if len(layers) == len(descriptor_classes()):
         for each in ARMNN_TYPES:
@@ -55,8 +54,17 @@ def subjects(selection: Selection) -> list[Clause]:
     return clauses
 
 
-def _later_clauses(layer: LayerType, suite: int) -> Iterator[Clause]:
-    samples = Samples(partial(generated_cases, layer, suite))
+def _first_clauses(layer: LayerType, suite: int, listing: Listing) -> Iterator[Clause]:
+    if suite == LATEST_SUITE or listing(layer, suite):
+        samples = cache(lambda: first_of_each_kernel(listing(layer, suite)))
+        for name, check in _LAYER_CLAUSES.items():
+            yield Clause(f"Contract-{layer}-{name}", partial(_on_samples, check=check, samples=samples))
+
+
+def _later_clauses(layer: LayerType, suite: int, listing: Listing) -> Iterator[Clause]:
+    if suite == 1:
+        return
+    samples = Samples(partial(listing, layer, suite))
     for name in state.SCENARIOS:
         yield Clause(f"Contract-{layer}-{name}", partial(state.no_state_is_kept, samples=samples, name=name))
     for kind in BUFFER_KINDS:
@@ -68,18 +76,8 @@ def _on(factory: WorkloadFactory, check: Callable[[WorkloadFactory], None]) -> N
     call_on(factory, check)
 
 
-def _on_samples(factory: WorkloadFactory, check: Callable[..., None], layer: LayerType, suite: int) -> None:
-    call_on(factory, check, [each for each in _samples(layer, suite) if not lacking(each.features, factory.features)])
-
-
-@cache
-def _samples(layer: LayerType, suite: int) -> list[Case]:
-    """The first case of modest size for each kernel."""
-    samples: dict[object, Case] = {}
-    for case in generated_cases(layer, suite):
-        if 8 <= max(case.info.input_infos[0].num_elements, case.info.output_infos[0].num_elements) <= 2048:
-            samples.setdefault(kernel_of(case), case)
-    return list(samples.values())
+def _on_samples(factory: WorkloadFactory, check: Callable[..., None], samples: Callable[[], list[Case]]) -> None:
+    call_on(factory, check, [each for each in samples() if not lacking(each.features, factory.features)])
 
 
 def test_contract(trial: Trial[Clause]) -> None:

@@ -8,7 +8,8 @@ from armnn_py.layer_tests.trial import Trial
 
 
 def subjects(selection: Selection) -> list[Case]:
-    return named_cases(selection.layers, "COMPARISONS")
+    cases = named_cases(selection.layers, "COMPARISONS")
+    return [case for case in cases if selection.keeps(case.layer_type, case.name)]
 
 
 def test_pair(trial: Trial[Case]) -> None:

@@ -15,7 +15,8 @@ _EXAMPLES_PER_ROUND = 50
 
 
 def subjects(selection: Selection) -> list[FuzzTarget]:
-    targets = [target for layer in selection.leading_layers for target in fuzz_targets(layer, selection.suite)]
+    layers = [layer for layer in selection.leading_layers if selection.rounds or not selection.is_thinned(layer)]
+    targets = [target for layer in layers for target in fuzz_targets(layer, selection.suite)]
     return targets + [_round(each, selection.seed, index + 1) for index in range(selection.rounds) for each in targets]
 
 
@@ -26,6 +27,7 @@ def _round(target: FuzzTarget, seed: str, number: int) -> FuzzTarget:
 
 
 def test_random(trial: Trial[FuzzTarget], pytestconfig: pytest.Config) -> None:
+    trial.record.drawn_type = str(trial.subject.input_type)
     fuzzer = Fuzzer(trial.run, trial.backend, trial.subject)
     save = partial(fuzzer.save_failure, trial.record, Path(pytestconfig.option.armnn_save))
     trial.conclude(partial(fuzzer.fuzz, examples=trial.subject.examples), on_failure=save)

@@ -12,6 +12,7 @@ from armnn_py.judging.case import Case
 from armnn_py.judging.description import describe_case
 from armnn_py.judging.record import CONTRACT, Outcome, Record
 from armnn_py.judging.shrinking import is_large
+from armnn_py.running.lookahead import Lookahead
 from armnn_py.running.run import Check, Run
 
 
@@ -32,8 +33,8 @@ _S = TypeVar("_S", bound=Subject)
 
 
 class Trial(Generic[_S]):
-    def __init__(self, run: Run, backend: Backend, subject: _S) -> None:
-        self.run, self.backend, self.subject = run, backend, subject
+    def __init__(self, run: Run, lookahead: Lookahead, backend: Backend, subject: _S) -> None:
+        self.run, self.lookahead, self.backend, self.subject = run, lookahead, backend, subject
         layer = str(subject.layer_type)
         quicker = ["--layer", layer] * (layer != CONTRACT)
         opt_in = *getattr(subject, "opt_in", ()), *limit_option(run.max_bytes)

@@ -29,21 +29,21 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # a backend's text may hold anything
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            self._fork_first_worker(sys.argv[1:])
+            self._fork_template(sys.argv[1:])
             return super().__call__(obj=self, **kwargs)
         except SystemExit as ending:
             announce(exit_status(ending))
             raise
 
-    def _fork_first_worker(self, words: list[str]) -> None:
-        """Outside `invoke`, which would take the SystemExit that ends the worker for a backend's."""
+    def _fork_template(self, words: list[str]) -> None:
+        """Outside `invoke`, which would take the SystemExit that ends a worker for a backend's."""
         command = self.commands.get(words[0]) if words else None
         has_workers = command and any(parameter.name == "in_process" for parameter in command.params)
         if has_workers and is_supervised() and {"-h", "--help", "--in-process"}.isdisjoint(words):
             try:
-                from armnn_py.executing.isolation import fork_first_worker
+                from armnn_py.executing.processes import start_template
 
-                fork_first_worker()
+                start_template(is_a_fork=True)
             except KeyboardInterrupt:
                 _stop(_STOPPED, 1)
 

@@ -37,6 +37,7 @@ def with_examples(summary: "Summary") -> "Summary":
 @options.tolerance
 @options.max_elements
 @options.timeout
+@options.max_crashes
 @options.in_process
 @options.known_failures
 @options.update

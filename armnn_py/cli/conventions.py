@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @options.suite
 @options.max_bytes
 @options.timeout
+@options.max_crashes
 @options.in_process
 @options.known_failures
 def conventions(

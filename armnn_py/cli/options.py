@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from armnn_py.core.sizes import parse_size
-from armnn_py.executing import DEFAULT_TIMEOUT
+from armnn_py.executing import DEFAULT_MAX_CRASHES, DEFAULT_TIMEOUT
 from armnn_py.files import DEFAULT_MAX_ELEMENTS
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -64,6 +64,14 @@ timeout = click.option(
     show_default=True,
     metavar="SECONDS",
     help="Fail a case that takes longer.",
+)
+max_crashes = click.option(
+    "--max-crashes",
+    type=click.IntRange(min=0),
+    default=DEFAULT_MAX_CRASHES,
+    show_default=True,
+    metavar="N",
+    help="Stop a layer and type after so many like crashes that no known failure lists. 0 never stops.",
 )
 in_process = click.option("--in-process", is_flag=True, help="Run backends in this process, and not in a worker.")
 known_failures = click.option(

@@ -12,10 +12,12 @@ from armnn_py.cli.conftests import SUITE
 @options.backends
 @options.layers
 @options.cases
+@click.option("--quick", is_flag=True, help="Only a fixed subset that takes seconds, as on every save.")
 @options.suite
 @options.max_bytes
 @options.tolerance
 @options.timeout
+@options.max_crashes
 @options.in_process
 @options.known_failures
 @options.update

@@ -111,6 +111,8 @@ def bits_of(array: Array) -> Array:
 
 
 def same_bits(one: Array, other: Array) -> bool:
+    if one.nbytes <= 2**14 and one.itemsize == other.itemsize:  # where NumPy's fixed costs outweigh two copies
+        return one.shape == other.shape and one.tobytes() == other.tobytes()
     return one is other or np.array_equal(bits_of(one), bits_of(other))
 
 

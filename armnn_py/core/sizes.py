@@ -11,14 +11,14 @@ NO_LIMIT = 2**63
 _PREFIXES = ("", "k", "M", "G", "T")
 
 
-def parse_size(size: str | int) -> int:
+def parse_size(size: str | int, name: str = "--max-bytes") -> int:
     """kB, MB, GB and TB are powers of 1000, and KiB, MiB, GiB and TiB of 1024. The B may be left out."""
     found = re.fullmatch(r"(\d{1,20}(?:\.\d{1,20})?(?:e\d\d?)?)\s*(?:([kmgt])(i?))?b?", str(size).strip().lower())
     if found:
         power = " kmgt".index(found[2] or " ")
         if count := int(Decimal(found[1]) * (1024 if found[3] else 1000) ** power):
             return count
-    raise InvalidArgumentError(f"--max-bytes must be a size such as 64kB, 1.5GiB or 100000, not {size!r:.80}")
+    raise InvalidArgumentError(f"{name} must be a size such as 64kB, 1.5GiB or 100000, not {size!r:.80}")
 
 
 def size_text(count: int, digits: int = 28) -> str:

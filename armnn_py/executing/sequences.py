@@ -57,16 +57,18 @@ class _Live:
         self._workload, self._queue = prepare(self._factory, self._descriptor, self._info)
         self._write(inputs)
 
-    def execute(self) -> None:
+    def execute(self, into_nan: bool = False) -> None:
         for handle in self._queue.outputs:
-            handle.write(junk(handle.info, 0))
+            filler, data_type = junk(handle.info, 0), handle.info.data_type
+            has_nan = into_nan and data_type.is_float and data_type.format.has_nan
+            handle.write(np.full_like(filler, np.nan) if has_nan else filler)
         self._workload.execute()
 
     def read(self) -> tuple[Array, ...]:
         return checked_outputs([np.array(handle.read()) for handle in self._queue.outputs], self._info)
 
-    def run(self) -> tuple[Array, ...]:
-        self.execute()
+    def run(self, into_nan: bool = False) -> tuple[Array, ...]:
+        self.execute(into_nan)
         return self.read()
 
 
@@ -102,8 +104,10 @@ def grow_and_shrink(factory: WorkloadFactory, jobs: Sequence[Job]) -> list[Step]
 
 
 def repeat(factory: WorkloadFactory, jobs: Sequence[Job]) -> list[Step]:
+    """The usual junk is finite, so a kernel that adds zero times its old output gets away with it."""
     live = _Live(factory, jobs[0])
-    return [Step(0, "in some of several executions with the same input", live.run()) for _ in range(_REPEATS)]
+    steps = [Step(0, "in some of several executions with the same input", live.run()) for _ in range(_REPEATS)]
+    return [*steps, Step(0, "when its output held NaN beforehand", live.run(into_nan=True))]
 
 
 def run_on_threads(factory: WorkloadFactory, jobs: Sequence[Job]) -> list[Step]:

@@ -1,7 +1,6 @@
 """The process in which an isolated backend lives. See isolation.py for the other end."""
 
 import os
-import signal
 import sys
 from typing import Any
 
@@ -9,7 +8,6 @@ from armnn_py.core.discovery import pending_registrations
 from armnn_py.core.errors import ArmnnError, BackendError
 from armnn_py.executing.line_counts import Counter
 from armnn_py.executing.messages import packed, receive, widen
-from armnn_py.system import keeper
 from armnn_py.system.last_words import backends_frames, exit_status
 from armnn_py.system.memory import keep_freed_memory
 from armnn_py.system.worker_log import END_OF_REQUEST
@@ -17,10 +15,6 @@ from armnn_py.system.worker_log import END_OF_REQUEST
 
 def serve() -> None:
     """The first request is the backend to start. Each later one is a function to call on its factory."""
-    if keeper.HAS_KEEPERS:  # on SIGTERM the keeper ends the backend, and all that it has started
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        keeper.signal_when_parent_dies(signal.SIGTERM)
-        keeper.split(lambda _, received: bool(received), keeper.end_alike)
     # Move the pipes out of the backend's reach: what it prints goes to the log.
     requests, answers, log = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

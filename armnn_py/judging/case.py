@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -64,7 +64,7 @@ class Case:
     def layer_type(self) -> LayerType:
         return self.descriptor.layer_type
 
-    @property
+    @cached_property
     def features(self) -> frozenset[str]:
         """Those that a backend must declare to be offered this case."""
         return frozenset(self.descriptor._features(self.info))

@@ -33,6 +33,8 @@ class Outcome(NamedEnum):
     unsupported = auto()
     unavailable = auto()
     """The backend was not named, and cannot start."""
+    not_run = auto()
+    """The backend had crashed too often in this layer and type."""
 
 
 class Mismatch(NamedTuple):
@@ -41,6 +43,32 @@ class Mismatch(NamedTuple):
     headline: str
     message: str
     findings: list[tuple[str, float]]
+
+
+class Pass(NamedTuple):
+    """What a record tells of a case that passed. None of it depends on the backend's outputs."""
+
+    traits: dict[str, str]
+    lacks_rule: str
+    unspecified: int
+    zeros_would_pass: bool
+    is_too_wide: bool
+    rules_out: list[tuple[str, str | int]]
+    is_exact: bool
+
+    @classmethod
+    def of(cls, result: LayerTestResult) -> "Pass":
+        case, comparisons = result.case, result.comparisons
+        outputs = zip(comparisons, case.info.output_infos, strict=False)
+        return cls(
+            _kinds_of_data(case),
+            comparisons[0].expected.lacks_rule if comparisons else "",
+            sum(each.unspecified_count for each in comparisons),
+            result.zeros_would_pass,
+            case._is_graph and any(is_too_wide(each.expected.accepted, info) for each, info in outputs),
+            ruled_out_by(case, comparisons[0]) if comparisons else [],
+            bool(comparisons) and is_exact(comparisons[0]),
+        )
 
 
 @dataclass
@@ -90,6 +118,8 @@ class Record:
     """Why it was held to the real-valued bound, although the backend declares integer rules."""
     is_too_wide: bool = False
     """If it is a graph that passed: whether the range of some output had grown too wide to judge it."""
+    drawn_type: str = ""
+    """If it is a fuzz target, which has no traits until it fails: the type of its first input."""
 
     @property
     def failed(self) -> bool:
@@ -97,12 +127,13 @@ class Record:
 
     @property
     def checked(self) -> bool:
-        return self.outcome not in (Outcome.unsupported, Outcome.unavailable)
+        return self.outcome not in (Outcome.unsupported, Outcome.unavailable, Outcome.not_run)
 
     @property
     def is_left_out(self) -> bool:
-        """Whether it is the user's limit, and not the backend, that declined it."""
-        return self.outcome == Outcome.unsupported and self.headline.endswith(LEFT_OUT)
+        """Whether it is one of the run's limits, and not the backend, that declined it."""
+        is_too_large = self.outcome == Outcome.unsupported and self.headline.endswith(LEFT_OUT)
+        return is_too_large or self.outcome == Outcome.not_run
 
     @property
     def is_evidence(self) -> bool:
@@ -125,31 +156,28 @@ class Record:
     def place(self, device: str, conventions: str, cpu: str = "") -> None:
         self.device, self.conventions, self.cpu = _encodable(device), conventions, cpu
 
-    def fill(self, result: LayerTestResult | Mismatch | None, diagnoses: bool = True) -> None:
-        if result is None:
-            self.outcome = self.headline = str(Outcome.passed)
-            return
+    def fill(self, result: LayerTestResult | Pass | Mismatch | None, diagnoses: bool = True) -> None:
+        if isinstance(result, LayerTestResult) and not self.traits:
+            vars(self).update(_profile(result.case)._asdict())
+        if isinstance(result, LayerTestResult) and result.passed:
+            result = Pass.of(result)
         if isinstance(result, Mismatch):
             self.outcome = str(Outcome.mismatch)
             self.headline, self.message, self.findings = result
-            return
-        if not self.traits:
-            vars(self).update(_profile(result.case)._asdict())
+        elif isinstance(result, LayerTestResult):
+            self._fill_unpassed(result, diagnoses)
+        else:
+            self.outcome = self.headline = str(Outcome.passed)
+            if result:
+                vars(self).update(result._asdict(), traits=self.traits | result.traits)
+
+    def _fill_unpassed(self, result: LayerTestResult, diagnoses: bool) -> None:
         if result.supported:
             self.traits = self.traits | _kinds_of_data(result.case)
         self.headline = _encodable(result.headline)
         self.lacks_rule = result.comparisons[0].expected.lacks_rule if result.comparisons else ""
         if not result.supported:
             self.outcome = str(Outcome.unsupported)
-        elif result.passed:
-            self.outcome = str(Outcome.passed)
-            self.unspecified = sum(each.unspecified_count for each in result.comparisons)
-            self.zeros_would_pass = result.zeros_would_pass
-            if self.layer == "Graph":
-                outputs = zip(result.comparisons, result.case.info.output_infos, strict=False)
-                self.is_too_wide = any(is_too_wide(each.expected.accepted, info) for each, info in outputs)
-            for comparison in result.comparisons[:1]:
-                self.rules_out, self.is_exact = ruled_out_by(result.case, comparison), is_exact(comparison)
         elif not diagnoses:
             self.outcome = str(Outcome.mismatch)
         else:

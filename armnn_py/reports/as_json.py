@@ -34,8 +34,12 @@ def render(summary: Summary, watched: dict[str, Any] | None = None) -> str:
 
 def _backend(backend: BackendSummary, summary: Summary) -> dict[str, Any]:
     layers: dict[str, dict[str, str]] = {}
+    not_run: dict[str, list[str]] = {}  # apart, since a released reader refuses an outcome that it does not know
+    for record in sorted(backend.not_run, key=lambda each: each.layer):
+        not_run.setdefault(record.layer, []).append(record.case)
+    ran = (record for record in backend.records if record.outcome != Outcome.not_run)
     # Case files may use one name twice. The worse outcome then comes last, and stays.
-    for record in sorted(backend.records, key=lambda each: (each.layer, each.case, _BEST_FIRST.index(each.outcome))):
+    for record in sorted(ran, key=lambda each: (each.layer, each.case, _BEST_FIRST.index(each.outcome))):
         layers.setdefault(record.layer, {})[record.case] = record.outcome
     return {
         "device": backend.device,
@@ -49,6 +53,7 @@ def _backend(backend: BackendSummary, summary: Summary) -> dict[str, Any]:
         "devices": dict(backend.devices),
         "advice": where_calls(backend.advised),
         "without_rule": dict(sorted(backend.without_rule.items())),
+        "not_run": not_run,
     }
 
 

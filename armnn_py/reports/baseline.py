@@ -77,10 +77,11 @@ def still_watched(summary: Summary, baseline: Baseline | None, replaced: Baselin
     if baseline is None and not summary.stopped:
         ran = {key_of(each) for each in summary.records if not each.is_left_out}
         backends = {name.lower() for name in summary.by_backend}
+        not_run = {key_of(each) for each in summary.records if each.outcome == Outcome.not_run}
         kept = {
             key: each
             for key, each in kept.items()
-            if key not in ran and not (key[0] in backends and each.selection == summary.selection)
+            if key in not_run or (key not in ran and not (key[0] in backends and each.selection == summary.selection))
         }
     kept |= baseline.passes if baseline else {}
     shown = {key_of(each) for each in summary.records if each.outcome in PASSED_ONCE}

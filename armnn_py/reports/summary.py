@@ -11,6 +11,7 @@ from armnn_py.core.conventions import Conventions
 from armnn_py.judging.comparison import Tolerance
 from armnn_py.judging.description import indented, table
 from armnn_py.judging.record import CONTRACT, Outcome, Record
+from armnn_py.reports import cut_short
 from armnn_py.reports.advice import Habit, as_code, habits_in, reservations
 from armnn_py.reports.grouping import NO_DIAGNOSIS, Group, group_failures
 from armnn_py.reports.verdict import Key, Verdict
@@ -40,6 +41,7 @@ class BackendSummary:
         """A factory has one declaration, but each frozen case has its own."""
         self.unchecked_reasons = Counter(record.why_unchecked for record in self.records if not record.checked)
         self.not_offered = [each for each in records if each.features and each.outcome == Outcome.unsupported]
+        self.not_run = [each for each in self.records if each.outcome == Outcome.not_run]
         self.known_reasons = Counter(record.known_reason for record in self.records if record.known_reason)
         self.without_rule = Counter(record.lacks_rule for record in self.records if record.lacks_rule)
         self.unspecified = sum(record.unspecified for record in records)
@@ -118,6 +120,8 @@ class Summary(Verdict):
             self.by_backend[record.backend].append(record)
         self.backends = [BackendSummary(*each) for each in self.by_backend.items()]
         for backend in self.backends:
+            if backend.not_run:
+                self.objections.append(cut_short.objection(backend.id, backend.not_run))
             if backend.device and (missed := [each for each in backend.records if each.outcome == Outcome.unavailable]):
                 self.objections.append(
                     f"{backend.id} missed {counted(len(missed), 'case')} where it could not start: {missed[0].headline}"
@@ -197,7 +201,7 @@ class Summary(Verdict):
 
 
 def _cell(counts: Counter[str]) -> str:
-    return ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome]) or "-"
+    return ", ".join(f"{counts[each]} {each.replace('_', ' ')}" for each in Outcome if counts[each]) or "-"
 
 
 def commonest(reasons: Counter[str], noun: str, separator: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 STOPPED = "The run stopped before its end."
+NOT_RUN = "not run, since the backend kept crashing or hanging in this layer and type (see --max-crashes)"
 Key = tuple[str, str]
 """The ids of a backend and of a case."""
 

@@ -18,7 +18,7 @@ from armnn_py.running.shards import Shard, fingerprint
 class Census:
     def __init__(self, config: pytest.Config, shard: Callable[[], Shard | None], max_bytes: Callable[[], int]) -> None:
         self._config, self._shard, self._max_bytes = config, shard, max_bytes
-        self._checks: dict[pytest.Item, Key] = {}
+        self.checks: dict[pytest.Item, Key] = {}
         self._sizes: dict[pytest.Item, int] = {}
         self.selected: list[Key] = []
         self.left_out: dict[str, int] = {}
@@ -29,7 +29,7 @@ class Census:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         match getattr(getattr(item, "callspec", None), "params", {}).get("trial"):
             case backend, subject if type(backend).__module__ == "armnn_py.backends.registry":
-                self._checks[item] = backend.id, subject.name
+                self.checks[item] = backend.id, subject.name
                 if hasattr(subject, "info"):
                     self._sizes[item] = subject.info.num_bytes
                 if backend.origin == "user":
@@ -40,28 +40,28 @@ class Census:
         modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
         if next(name for name in modules if not name.startswith("pluggy")).startswith(("_pytest.", __name__)):
             for item in items:
-                self._checks.pop(item, None)
+                self.checks.pop(item, None)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         """Leaves the shard's share. A case's backends stay together, and share its reference."""
         self._leave_out_large_cases(items)
         if shard := self._shard():
-            names = {item: item.nodeid for item in items} | {item: case for item, (_, case) in self._checks.items()}
-            shard.whole, share = fingerprint(self._checks.values()), shard.share_of(names.values())
+            names = {item: item.nodeid for item in items} | {item: case for item, (_, case) in self.checks.items()}
+            shard.whole, share = fingerprint(self.checks.values()), shard.share_of(names.values())
             self._config.hook.pytest_deselected(items=[item for item in names if names[item] not in share])
             items[:] = [item for item in items if names[item] in share]
 
     def _leave_out_large_cases(self, items: list[pytest.Item]) -> None:
         limit = self._max_bytes() if self._sizes else 0
-        large = {item for item, size in self._sizes.items() if size > limit and item in self._checks}
+        large = {item for item, size in self._sizes.items() if size > limit and item in self.checks}
         for item in large:
-            _, case = self._checks.pop(item)
+            _, case = self.checks.pop(item)
             self.left_out[case] = self._sizes[item]
         items[:] = [item for item in items if item not in large]
 
     def pytest_collection_finish(self) -> None:
-        self.selected = list(self._checks.values())
+        self.selected = list(self.checks.values())
         if (output := getattr(self._config, "workeroutput", None)) is not None:
             shard = self._shard()
             output["armnn_census"] = json.dumps(

@@ -101,9 +101,10 @@ class KnownFailures:
     def _witnesses(self, records: Sequence[Record]) -> dict[Section, set[tuple[str, str]]]:
         """The backends and cases that ran where each section applies.
 
-        A backend that never started proves nothing, and nor does CpuRef, which cannot fail.
+        A backend that never started proves nothing, and nor does CpuRef, which cannot fail, or a case that was not run.
         """
         started = [record for record in records if record.device and record.backend != "CpuRef"]
+        started = [record for record in started if record.outcome != Outcome.not_run]
         return {
             section: {(record.backend, record.case) for record in started if section.covers(record)}
             for section in {entry.section for entry in self.entries}

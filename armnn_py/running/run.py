@@ -19,12 +19,13 @@ from armnn_py.executing import DEFAULT_TIMEOUT
 from armnn_py.executing.isolation import IsolatedFactory, in_process_limits, last_output
 from armnn_py.executing.worker import portable
 from armnn_py.judging.comparison import Tolerance
-from armnn_py.judging.record import Mismatch, Outcome, Record, command_line
+from armnn_py.judging.record import Mismatch, Outcome, Pass, Record, command_line
 from armnn_py.judging.result import LayerTestResult
 from armnn_py.reports.shard_part import ShardPart
 from armnn_py.reports.summary import Summary, counted
-from armnn_py.reports.verdict import STOPPED, Key
+from armnn_py.reports.verdict import NOT_RUN, STOPPED, Key
 from armnn_py.reports.writing import check_report_path, check_writable, is_same_file, withdraw, write_report
+from armnn_py.running.crash_limit import CrashLimit
 from armnn_py.running.known_failures import Entry, KnownFailures
 from armnn_py.running.shards import Shard
 from armnn_py.system.cpu import cpu_flags
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from armnn_py.reports.baseline import Baseline
 
 _MOST_STALE = 10
-Check = Callable[[WorkloadFactory], LayerTestResult | Mismatch | None]
+Check = Callable[[WorkloadFactory], LayerTestResult | Pass | Mismatch | None]
 """Gives None if it passed without a result to show."""
 Ids = Callable[[Collection[str]], tuple[Collection[str], Collection[str]]]
 """Gives a full run's fixed and fuzzed cases. It may leave out some that fit none of the given patterns, but not all."""
@@ -57,6 +58,8 @@ class Run:
     """The variables that give this process another device than the run's other processes."""
     is_debugged: bool = False
     max_bytes: int = DEFAULT_MAX_BYTES
+    max_crashes: int = 0
+    """So many like crashes stop a layer and type. 0 is no limit."""
 
     def __post_init__(self) -> None:
         withdraw(self.reports, self.baseline)
@@ -72,6 +75,7 @@ class Run:
             check_report_path(path)
             if is_same_file(path, self.known_failures):
                 raise InvalidArgumentError(f"{path}: holds the known failures, which the report would overwrite")
+        self.crash_limit = CrashLimit(0 if self.update else self.max_crashes)
         self._baseline: Baseline | None = None
         if self.baseline:
             from armnn_py.reports import baseline  # pydantic is slow to import
@@ -139,6 +143,9 @@ class Run:
             raise BackendUnavailableError(f"{backend.id} cannot start: {started}") from started
         return started
 
+    def started(self, backend: Backend) -> WorkloadFactory | BackendUnavailableError | None:
+        return self._started.get(backend.id)
+
     def close(self) -> None:
         for factory in self._started.values():
             if isinstance(factory, IsolatedFactory):
@@ -167,13 +174,18 @@ class Run:
             record.fill_error(UnsupportedLayerError(why_not_offered(record.features)))
             self.settle(record)
             return None
+        if self.crash_limit.stops(record):
+            record.outcome, record.headline = str(Outcome.not_run), NOT_RUN
+            return None
         raised = None
         # A diagnosis costs dozens of reference runs, and that of a known failure shows only in reports.
         unseen = not self.reports and self._known and self._known.reason_for(record)
         try:
             with watched(f"in {record.case} on {backend.id}") if self.in_process else nullcontext():
                 result = check(factory)
-            is_wrong = isinstance(result, Mismatch) or (result is not None and result.supported and not result.passed)
+            is_wrong = isinstance(result, Mismatch) or (
+                isinstance(result, LayerTestResult) and result.supported and not result.passed
+            )
             printed = last_output(factory) if is_wrong else []  # now, since a diagnosis may run further cases
             record.fill(result, diagnoses=not unseen)
         except KeyboardInterrupt:
@@ -183,6 +195,7 @@ class Run:
         if record.outcome == Outcome.mismatch:
             record.add_lines(printed)
         self.settle(record)
+        self.crash_limit.count(record, raised)
         return raised
 
     def settle(self, record: Record) -> None:

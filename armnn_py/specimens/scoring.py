@@ -21,7 +21,7 @@ class Score:
     passed_by_zeros: list[str] = field(default_factory=list)
 
 
-def _is_caught(fault: Variant, case: Case, tolerance: str) -> bool:
+def is_caught(fault: Variant, case: Case, tolerance: str) -> bool:
     try:
         return not run_case(fault, case, tolerance=tolerance).passed
     except BackendError:  # as when it writes out of bounds
@@ -39,7 +39,7 @@ def score(faults: Iterable[type[Variant]], cases: Iterable[Case], tolerance: str
         tried = [each for each in wanted if type(each).applies(call)]
         for backend in tried:
             found.met[backend.backend_id] += 1
-            found.caught[backend.backend_id] += _is_caught(backend, case, tolerance)
+            found.caught[backend.backend_id] += is_caught(backend, case, tolerance)
         if (tried or not is_sized(case)) and passes_on_zeros(case, case.expectations(Conventions())):
             found.passed_by_zeros.append(case.name)
     return found

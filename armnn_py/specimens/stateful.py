@@ -121,3 +121,22 @@ class RingIsNotCleared(_Preparing):
             return [ring[slot, ...], *others]
 
         return kernel
+
+
+class ScalesOldOutputByZero(_Preparing):
+    """Computes `result + beta * output`, as BLAS does, but reads the output even where beta is 0."""
+
+    def create_workload(self, queue: QueueDescriptor, info: WorkloadInfo) -> Workload:
+        self.target = queue.outputs[0]
+        return super().create_workload(queue, info)
+
+    def prepare(self, descriptor: Descriptor, info: WorkloadInfo) -> _Kernel:
+        target = self.target
+
+        def kernel(inputs: list[Array]) -> Sequence[Array]:
+            first, *others = self.run(descriptor, inputs, info)
+            with np.errstate(all="ignore"):
+                scaled = 0 * target.read().astype(np.float32)
+            return [np.where(np.isnan(scaled), scaled.astype(first.dtype), first), *others]
+
+        return kernel

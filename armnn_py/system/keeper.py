@@ -9,7 +9,6 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 HAS_KEEPERS = sys.platform == "linux"
@@ -17,7 +16,7 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _TICK_SECONDS = 0.1
 
 
-def signal_when_parent_dies(number: signal.Signals) -> None:
+def _signal_when_parent_dies(number: signal.Signals) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
 
 
@@ -42,7 +41,7 @@ def split(must_end: Callable[[int, int | None], bool], finish: Callable[[int], N
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     if not (child := os.fork()):
-        signal_when_parent_dies(signal.SIGKILL)
+        _signal_when_parent_dies(signal.SIGKILL)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return
 
@@ -71,16 +70,3 @@ def _children() -> set[int]:
     import psutil
 
     return {child.pid for child in psutil.Process().children()}
-
-
-def end_alike(status: int) -> NoReturn:
-    """Ends this process as the child ended."""
-    if status < 0:
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the child's core is the one to keep
-        with suppress(OSError):  # SIGKILL has no handler to reset
-            signal.signal(-status, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        os.kill(os.getpid(), -status)
-    os._exit(status)

@@ -38,6 +38,15 @@ def silence(seconds: float) -> str:
     return f"gave no answer in {seconds:g} s (see --timeout)"
 
 
+def is_ending(text: str) -> bool:
+    """Whether an error's text holds what `ending` gives."""
+    return bool(re.search(r"\b(ended its process with status|crashed with (SIG|signal))", text))
+
+
+def is_silence(text: str) -> bool:
+    return bool(re.search(r"\bgave no answer in \S+ s \(see --timeout", text))
+
+
 def last_lines(output: bytes) -> list[str]:
     """Under a heading, or nothing. The output may end in the stack that Python prints when it crashes."""
     lines = [

@@ -87,6 +87,10 @@ def _all_cases(record: Layer) -> tuple[Case, ...]:
     return tuple({case.name: case for case in _made(record, _completed(record).cases)}.values())
 
 
+def case_makers(layer: LayerType) -> list[Maker]:
+    return _completed(record_of(layer)).cases
+
+
 def generated_cases(layer: LayerType, suite: int | None = None, max_bytes: int = DEFAULT_MAX_BYTES) -> list[Case]:
     """With every feature. No tensor is built until a case runs."""
     last = checked_suite(suite)

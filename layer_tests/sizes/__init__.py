@@ -85,8 +85,13 @@ class Sized:
         operation = {"operation": pick.given["operation"]} if self.operations else {}
         return self.sketch(pick, self.descriptor_class, **kernel, **operation)
 
-    def cases(self) -> Iterator[Case]:
+    def __call__(self, _: object) -> Iterator[Case]:
+        return self.cases()
+
+    def cases(self, ids: Collection[str] | None = None) -> Iterator[Case]:
+        """With `ids`, only those. The start and the number of an id rule out nearly all others without a sketch."""
         kernels, limits = self.kernels(), {"thin": _MOST_THIN, "long": _MOST_THIN + 2 * self.longest}
+        outlines = {each for name in ids or () for each in _outlines(name)}
         for kernel in kernels:
             is_first = kernel["data_type"] is kernels[0]["data_type"]
             thin = self._thin(kernel, self.thin, THIN_EXTENTS if is_first else THIN_EXTENTS[-1:])
@@ -94,20 +99,24 @@ class Sized:
                 thin = chain(thin, self._thin(kernel, self._in_other_ranks(kernel), THIN_EXTENTS[-1:]))
             long = self._long(kernel) if self.strength > 1 and kernel["data_type"] in _ON_GPUS else ()
             bulk = self._bulk(kernel) if self.strength > 1 or (self.strength and is_first) else ()
+            chosen = _joined(*(f"to-{value}" if name == "to" else value for name, value in kernel.items()))
+            if ids is not None and not any(f"-{chosen}-sized-bulk-" in name for name in ids):
+                bulk = ()  # even planning these takes many sketches
             plans = self._odd(kernel), thin, long, bulk, self._paths(kernel), self._named(kernel)
-            for number, (family, pick) in chain(*map(enumerate, plans)):
+            for index, (family, pick) in chain(*map(enumerate, plans)):
+                stem = _joined(self.descriptor_class.layer_type, pick.given["operation"], chosen, "sized", family)
+                # A case that two layouts of an architecture share has no number, and so comes once.
+                number = str(index) if pick.variety != 1 else ""
+                if ids is not None and (stem, number) not in outlines:
+                    continue
                 with suppress(NoSuchCase):
-                    case = self._case(family, pick, kernel, number if pick.variety != 1 else None)
-                    if family not in limits or cost(case.descriptor, case.info) <= limits[family]:
+                    case = self._case(stem, number, self.draw(pick, kernel))
+                    is_wanted = ids is None or case.name in ids
+                    if is_wanted and (family not in limits or cost(case.descriptor, case.info) <= limits[family]):
                         yield case
 
-    def _case(self, family: str, pick: Sizer, kernel: Answers, number: int | None) -> Case:
-        """A case that two layouts of an architecture share has no number, and so comes once."""
-        made = self.draw(pick, kernel)
-        chosen = [f"to-{value}" if name == "to" else value for name, value in kernel.items()]
-        words = [made.descriptor.layer_type, pick.given["operation"], *chosen, "sized", family]
-        words += [dims(made.inputs[0].shape), *made.words, "" if number is None else str(number)]
-        name = "-".join(map(str, filter(None, words)))
+    def _case(self, stem: str, number: str, made: Sketch) -> Case:
+        name = _joined(stem, dims(made.inputs[0].shape), *made.words, number)
         is_tiny = min(made.inputs[0].num_elements, made.outputs[0].num_elements) <= _TINY
         return (made._replace(data=partial(_not_all_zeros, made)) if is_tiny else made).case(name, name, SUITE)
 
@@ -202,6 +211,18 @@ class Sized:
                 yield family, Sizer(family, {**answers, "operation": operation}, 1, lambda _: 1)
 
 
+def _joined(*words: object) -> str:
+    return "-".join(map(str, filter(None, words)))
+
+
+def _outlines(name: str) -> Iterator[tuple[str, str]]:
+    """The stems and numbers that a sized case of this id may have."""
+    head, sized, tail = name.partition("-sized-")
+    words = tail.split("-") if sized else []
+    stems = [head + sized + "-".join(words[:count]) for count in range(1, len(words))]
+    return product(stems, ["", *words[-1:]])
+
+
 def _not_all_zeros(made: Sketch, entropy: Entropy) -> Sequence[Array]:
     """A few values can all be 0 by chance, and the data is then drawn again."""
     info = WorkloadInfo(tuple(made.inputs), tuple(made.outputs))
@@ -255,7 +276,7 @@ def at_size(
         for each in descriptors:
             sized = Sized(sketch, each, strength, operations, foremost, longest, thin, odd or thin, named, choices)
             every_sized.append(sized)
-            cases_for(each)(lambda _, sized=sized: sized.cases())
+            cases_for(each)(sized)
         return sketch
 
     return register

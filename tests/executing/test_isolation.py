@@ -83,7 +83,7 @@ def __init__(self):
         ("os.makedirs('inner'); os.chdir('inner')", "forked: False, None, inner"),
     ],
 )
-def test_the_first_worker_is_forked_unless_it_would_miss_what_a_conftest_did(tmp_path, set_up, device):
+def test_the_template_is_a_fork_of_the_command_unless_it_would_miss_what_a_conftest_did(tmp_path, set_up, device):
     write_backend(tmp_path, WHERE_IT_RUNS)
     (tmp_path / "conftest.py").write_text(f"import os\n{set_up}")
     assert device in command(tmp_path, "test", *THREE, "--backend", f"{tmp_path}/mine.py:Mine").stdout

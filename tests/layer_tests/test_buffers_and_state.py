@@ -39,6 +39,7 @@ def check(factory, layer, name):
         (stateful.KeepsFirstShape, "Softmax", "shapes", "after a workload of a smaller shape"),
         (stateful.KeepsLargestShape, "Softmax", "shapes", "after a workload of a larger shape"),
         (stateful.RingIsNotCleared, "Softmax", "repeats", "executed again and again"),
+        (stateful.ScalesOldOutputByZero, "Softmax", "repeats", "when its output held NaN beforehand"),
         (stateful.SharesScratchBetweenThreads, "Softmax", "threads", "when several threads run it at once"),
         (views.IgnoresOffset, "Softmax", "offset", "an input at an offset"),
         (views.LoadsAlignedVectors, "Softmax", "misaligned", "a misaligned input"),

@@ -46,7 +46,7 @@ def test_json_has_the_frozen_fields(failed_run):
     assert " ".join(report) == "format succeeded objections caveats selection tolerance versions backends"
     assert " ".join(toy) == (
         "device conventions counts failures known_failures known_reasons unchecked_reasons cases devices advice"
-        " without_rule"
+        " without_rule not_run"
     )
     assert (report["format"], report["succeeded"], toy["device"]) == (1, False, "Toy board")
     assert report["selection"].startswith("--layer ConvertFp32ToBf16 --case ")

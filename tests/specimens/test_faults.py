@@ -6,7 +6,7 @@ from itertools import islice, product
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from known_faults import FAULTS, calls, is_large
+from known_faults import FAULTS, MEND_THE_SUBSET, calls, is_large, quick_catchers
 from support import command, floats, make_case, row_case
 
 import armnn_py as ann
@@ -64,13 +64,10 @@ def test_each_layer_catches_two_faults_and_one_is_on_a_single_path(each_layer):
     assert len(paths[caught[0]]) <= len(small) / 3
 
 
-def test_every_fault_is_caught():
-    missed = [
-        name
-        for name, fault in FAULTS.items()
-        if not fault.takes_graphs and not catches(fault, (case for call, case in calls() if fault.applies(call)))
-    ]
-    assert missed == []
+def test_every_fault_is_caught_and_by_the_quick_subset():
+    noted = quick_catchers()
+    missed = [name for name, fault in FAULTS.items() if name not in noted or not catches(fault, [noted[name]])]
+    assert missed == [], f"either no case catches these, or {MEND_THE_SUBSET}"
 
 
 @pytest.mark.parametrize(
