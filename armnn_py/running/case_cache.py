@@ -30,11 +30,13 @@ from armnn_py.judging.record import Pass
 from armnn_py.judging.result import LayerTestResult
 from armnn_py.judging.runner import find_ranges, result_of
 from armnn_py.reference.expectation import AcceptedRange
+from armnn_py.reference.float_mode import has_default_mode
 from armnn_py.system.cpu import cpu_flags
 from armnn_py.system.disk_cache import DiskCache
 
 SIZE_VARIABLE = "ARMNN_PY_CACHE_SIZE"
 DEFAULT_SIZE = "1GB"
+_SOURCES = ".py", ".json"  # the sized cases have their seeds in a table
 
 
 def is_ours(case: Case) -> bool:
@@ -48,14 +50,18 @@ class CaseCache:
     def __init__(self) -> None:
         size = os.environ.get(SIZE_VARIABLE, "").strip() or DEFAULT_SIZE
         self._most_bytes = 0 if size == "0" else parse_size(size, SIZE_VARIABLE)
-        self._disk = DiskCache(platformdirs.user_cache_path("armnn-py") / "cases", self._most_bytes)
+        try:
+            self._disk = DiskCache(platformdirs.user_cache_path("armnn-py") / "cases", self._most_bytes)
+        except RuntimeError:  # the user has no home, as in some containers
+            self._most_bytes = 0
 
     @cached_property
     def _makers(self) -> str | None:
         return _fingerprint() if self._most_bytes else None
 
     def _key(self, case: Case, part: str) -> str | None:
-        return f"{self._makers} {case.name} {part}" if is_ours(case) and self._makers else None
+        """None in a floating-point mode that a backend's file has set, in which a case's scales may differ."""
+        return f"{self._makers} {case.name} {part}" if is_ours(case) and self._makers and has_default_mode() else None
 
     def get(self, case: Case, part: str) -> Any:
         content = (key := self._key(case, part)) and self._disk.get(key)
@@ -70,7 +76,7 @@ def _fingerprint() -> str | None:
     """Of all that goes into data and ranges. None if the source is missing, or changed after we began to load it."""
     modules_in("armnn_py.reference")  # now, so that no later change gets in
     folders = os.walk(str(files("armnn_py")), followlinks=True)
-    paths = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(".py"))
+    paths = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(_SOURCES))
     machine = sys.version, np.__version__, ml_dtypes.__version__, platform.libc_ver(), platform.machine(), cpu_flags()
     digest = hashlib.sha256(repr(machine).encode())
     with suppress(OSError):

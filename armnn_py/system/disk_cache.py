@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import shutil
 import time
 import zlib
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from pathlib import Path
 
 _CHECKSUM_BYTES = 4
 _BLOCK_BYTES = 4096  # the least that a file takes up
+_SPARED_BYTES = 500 * 10**6  # of the disk, for the reports and for what a backend compiles
 
 
 class DiskCache:
@@ -27,7 +29,8 @@ class DiskCache:
         with suppress(OSError), io.FileIO(self._path(key)) as file:
             stored = memoryview(file.readall())
             if stored[:_CHECKSUM_BYTES] == _checksum(key, content := stored[_CHECKSUM_BYTES:]):
-                os.utime(file.name)
+                with suppress(OSError):  # the folder may be read-only
+                    os.utime(file.name)
                 return content
         return None
 
@@ -63,7 +66,8 @@ class DiskCache:
             with suppress(FileNotFoundError):
                 found[path] = path.stat()
         self._oldest_last = sorted(found, key=lambda path: -found[path].st_mtime)
-        self._free = self._most_bytes - sum(_on_disk(each.st_size) for each in found.values())
+        used = sum(_on_disk(each.st_size) for each in found.values())
+        self._free = min(self._most_bytes - used, shutil.disk_usage(self._folder).free - _SPARED_BYTES)
 
 
 def _checksum(key: str, content: bytes | memoryview) -> bytes:

@@ -1,10 +1,15 @@
+import ctypes
 import os
+import platform
+import shutil
+import sys
 import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from support import command, make_case, unsized_cases, write_backend
+from support import Returns, command, make_case, unsized_cases, write_backend
 
 import armnn_py as ann
 from armnn_py.executing.execution import execute
@@ -120,10 +125,11 @@ def test_a_damaged_entry_is_made_again(folder, damage):
     assert {path: path.read_bytes() for path in folder.iterdir()} == whole
 
 
-def test_the_key_follows_the_source_and_the_libraries(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["pooling.py", "seeds.json"])
+def test_the_key_follows_the_source_and_the_libraries(tmp_path, monkeypatch, name):
     monkeypatch.setattr(case_cache, "files", lambda name: tmp_path)
     assert case_cache._fingerprint() is None
-    (source := tmp_path / "reference" / "pooling.py").parent.mkdir()
+    (source := tmp_path / "reference" / name).parent.mkdir()
     found = set()
     for text, version in (("one", "2.0"), ("two", "2.0"), ("two", "2.1")):
         source.write_text(text)
@@ -151,6 +157,36 @@ def test_a_size_of_0_keeps_nothing(folder, monkeypatch):
 def test_a_folder_that_cannot_be_made_costs_only_time(folder):
     folder.parent.write_text("a file")
     assert cached_run(Float32Backend(), CASE).outcome == "passed"
+
+
+def test_a_user_without_a_home_does_without(monkeypatch):
+    monkeypatch.setattr(case_cache.platformdirs, "user_cache_path", Mock(side_effect=RuntimeError))
+    assert cached_run(Float32Backend(), CASE).outcome == "passed"
+
+
+def test_a_read_only_folder_still_serves(folder, monkeypatch):
+    DiskCache(folder, 10**6).put("a", lambda: b"x")
+    monkeypatch.setattr(os, "utime", Mock(side_effect=PermissionError))
+    assert DiskCache(folder, 10**6).get("a") == b"x"
+
+
+def test_the_last_of_a_disk_is_left_to_others(folder, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: Mock(free=10**8))
+    assert cached_run(Float32Backend(), CASE).outcome == "passed"
+    assert not any(folder.iterdir())
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="has x86-64's numbers")
+@pytest.mark.parametrize("direction", [0x400, 0x800, 0xC00], ids=["down", "up", "to zero"])
+def test_a_backends_rounding_direction_reaches_neither_the_reference_nor_the_cache(folder, direction):
+    case = make_case(ann.CastDescriptor(), [2**24 + 1, 2**24 + 3, -(2**24) - 3], "Signed32", "Float32")
+    nearest = case.inputs[0].astype(np.float32)
+    ctypes.CDLL(None).fesetround(direction)
+    try:
+        outcomes = [cached_run(Returns(each), case).outcome for each in (nearest, case.inputs[0].astype(np.float32))]
+    finally:
+        ctypes.CDLL(None).fesetround(0)
+    assert (outcomes, folder.exists()) == (["passed", "mismatch"], False)
 
 
 def test_a_full_cache_drops_the_oldest_but_nothing_of_this_run(folder):
