@@ -30,7 +30,8 @@ class Lookahead:
         self._places = {(turn[0].id, turn[1]): place for place, turn in enumerate(turns) if turn}
         self._unsent = 0
         """The first place that is yet to be dealt with."""
-        self._requests: dict[int, Request] = {}
+        self._requests: dict[int, tuple[Request, HeldCase]] = {}
+        """Each is judged by the very inputs that it was sent, since a user's case may draw others each time."""
         self._held: dict[Case, HeldCase] = {}
         own = [turn for turn in turns if turn and turn[0].name == "CpuRef" and _can_be_held(turn[1])]
         self._own = OwnChecks(own[0][0], [case for _, case in own], lister) if own and not run.in_process else None
@@ -49,11 +50,12 @@ class Lookahead:
         self._send_from(place)
         if backend.name == "CpuRef" and self._own and (passed := self._own.pass_of(case)):
             return passed
-        if (request := self._requests.pop(place, None)) and request.wait():
+        request, held = self._requests.pop(place, (None, held))
+        if request and request.wait():
             execution = execution_from(request, cast(IsolatedFactory, factory), case)
         else:
             if request:  # an earlier case ended the worker
-                self._requests = {at: each for at, each in self._requests.items() if not each.is_lost}
+                self._requests = {at: each for at, each in self._requests.items() if not each[0].is_lost}
                 self._unsent = place
             execution = execute_case(factory, case, held.inputs, lambda: held.prepare(factory.conventions))
         self._send_from(place + 1)
@@ -82,7 +84,7 @@ class Lookahead:
         if not self._run.crash_limit.has_stopped(backend.id):
             with suppress(Exception):  # data that cannot be made is an error of that case, in its own turn
                 if request := execute_ahead(factory, case, held.inputs):
-                    self._requests[place] = request
+                    self._requests[place] = request, held
         return place in self._requests
 
 

@@ -90,6 +90,33 @@ def pytest_collection_modifyitems(items):
     assert sorted(map(int, seen)) == [number for number in range(12) if number != 4]
 
 
+def test_a_case_that_draws_its_data_is_judged_by_what_the_backend_got(tmp_path):
+    (tmp_path / "own.py").write_text("""
+import dataclasses, random, numpy as np, armnn_py as ann
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Same(ann.Descriptor):
+    pass
+
+info = ann.WorkloadInfo(*[[ann.TensorInfo((1,), "Float32")]] * 2)
+cases = [ann.Case(f"drawn{each}", Same(), info, lambda: [np.float32([random.random()])]) for each in range(4)]
+ann.register_layer("Same", Same, reference=lambda descriptor, x: (x, 0), cases=cases)
+
+class A(ann.ArrayWorkloadFactory):
+    def run(self, descriptor, inputs, info):
+        return inputs
+
+class B(A):
+    pass
+""")
+    (tmp_path / "conftest.py").write_text("""
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.name)  # which parts each case's backends
+""")
+    done = command(tmp_path, "test", "--backend=own.py:A", "--backend=own.py:B", "--layer=Same", "--case=Same-drawn?")
+    assert (done.returncode, "8 passed" in done.stdout) == (0, True), done.stdout
+
+
 def _echo(factory, array):
     print(array.size)
     return array
