@@ -22,7 +22,7 @@ from armnn_py.core.sizes import DEFAULT_MAX_BYTES, left_out_lines, limit_option,
 from armnn_py.executing import DEFAULT_MAX_CRASHES, DEFAULT_TIMEOUT
 from armnn_py.running.census import Census
 from armnn_py.running.devices import Devices
-from armnn_py.running.early_failures import FailureAtOnce, FailuresFirst
+from armnn_py.running.early_failures import FailureAtOnce
 from armnn_py.running.gathering import Gatherer
 from armnn_py.running.shards import Shard
 from armnn_py.running.warming import warm_up
@@ -172,9 +172,6 @@ class Conformance:
         self._summary: Summary | None = None
         self._has_ended = False
         config.pluginmanager.register(self._census)
-        config.pluginmanager.register(
-            FailuresFirst(config, self._census.checks, lambda: self.run, self._gatherer.record_of)
-        )
         if self._worker_input is None:
             config.pluginmanager.register(self._gatherer)
             config.pluginmanager.register(FailureAtOnce(config, self._gatherer.record_of))
@@ -252,6 +249,10 @@ class Conformance:
         node.workerinput["armnn_devices"] = self._devices.chosen_in(node.gateway.spec.env)
         if self._run is not None:
             node.workerinput["armnn_run"] = pickle.dumps(self._run)
+
+    def pytest_collection_modifyitems(self) -> None:
+        if self._census.checks:
+            self.run.crash_limit.set_order(self._census.checks.values())
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:

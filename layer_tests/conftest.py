@@ -13,6 +13,7 @@ import pytest
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.layer_tests.catalogue import Selection, chosen_layers, every_case_of, id_matcher
 from armnn_py.layer_tests.trial import Trial
+from armnn_py.running.early_failures import put_failures_first
 from armnn_py.running.lookahead import Lookahead, Turn
 
 _TRIAL = pytest.StashKey[Trial[Any]]()
@@ -58,13 +59,16 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     config, ours = session.config, list(filter(_pair, session.items))
     if not ours:
         return
-    # One of pytest-xdist's workers does not know which tests it will get.
-    turns = [] if hasattr(config, "workerinput") or config.option.collectonly else list(map(_turn, session.items))
+    run = _plugin(config).run
     try:
-        config.stash[_LOOKAHEAD] = Lookahead(_plugin(config).run, turns, every_case_of)
+        config.stash[_LOOKAHEAD] = Lookahead(run, [], every_case_of)
     except InvalidArgumentError as error:
         raise pytest.UsageError(str(error)) from None
-    config.add_cleanup(config.stash[_LOOKAHEAD].close)
+    # One of pytest-xdist's workers does not know which tests it will get.
+    if not (hasattr(config, "workerinput") or config.option.collectonly or config.option.setuponly):
+        put_failures_first(session, run, ours, _fails)
+        config.stash[_LOOKAHEAD] = Lookahead(run, list(map(_turn, session.items)), every_case_of)
+        config.add_cleanup(config.stash[_LOOKAHEAD].close)
     first_of_module: dict[Path, pytest.Item] = {}
     for item in ours:  # pytest would look each module's one function up in its file again for every item
         item.location = (*first_of_module.setdefault(item.path, item).location[:2], item.name)
@@ -80,9 +84,21 @@ def _pair(item: Any) -> Any:
     )
 
 
+def _fails(item: Any) -> bool:
+    """Runs it unseen. A failure is kept as its verdict, and any other outcome is forgotten."""
+    pytest_runtest_setup(item)
+    item.funcargs["pytestconfig"] = item.config
+    with suppress(Exception, pytest.fail.Exception, pytest.skip.Exception):
+        item.runtest()
+    if not (item.stash[_TRIAL].is_concluded and item.stash[_TRIAL].record.failed):
+        del item.stash[_TRIAL]
+    return _TRIAL in item.stash
+
+
 def _turn(item: Any) -> Turn:
-    """A test that someone has marked may be one that must not run."""
-    return _pair(item) if getattr(item, "originalname", "") == "test_layer" and not item.own_markers else None
+    """A test that someone has marked may be one that must not run, and one that has a trial has run."""
+    is_due = getattr(item, "originalname", "") == "test_layer" and not item.own_markers and _TRIAL not in item.stash
+    return _pair(item) if is_due else None
 
 
 def _is_placeholder(item: pytest.Item) -> bool:

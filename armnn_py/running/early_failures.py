@@ -3,56 +3,42 @@
 The plugin loads this in every pytest run, so it imports nothing of the library.
 """
 
-from collections.abc import Callable, Generator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from math import ceil
+from typing import TYPE_CHECKING
 
 import pytest
 
-from armnn_py.reports.verdict import NOT_RUN, Key
+from armnn_py.reports.verdict import NOT_RUN
 
 if TYPE_CHECKING:
     from armnn_py.judging.record import Record
     from armnn_py.running.run import Run
 
 RecordOf = Callable[[pytest.TestReport], "Record | None"]
+_MOST_TRIED = 100  # a mended slip may have failed thousands, which should not all run twice
 
 
-class FailuresFirst:
-    def __init__(
-        self, config: pytest.Config, checks: Mapping[pytest.Item, Key], run: Callable[[], "Run"], record_of: RecordOf
-    ) -> None:
-        self._config, self._checks, self._run, self._record_of = config, checks, run, record_of
-        self._moved: list[str] = []
+def put_failures_first(
+    session: pytest.Session, run: "Run", ours: Sequence[pytest.Item], fails: Callable[[pytest.Item], bool]
+) -> None:
+    """Only if one of them still fails, since out of its turn a case does not meet the state that made it fail.
 
-    def _last_failed(self) -> list[str]:
-        """All of pytest-xdist's workers must have one order, whatever their own caches hold."""
-        if (from_controller := getattr(self._config, "workerinput", None)) is not None:
-            return list(from_controller.get("armnn_last_failed", ()))
-        option, cache = self._config.option, getattr(self._config, "cache", None)
-        # --stepwise relies on one order, and a file of known failures must not depend on what ran before.
-        if cache is None or option.collectonly or option.armnn_update or getattr(option, "stepwise", False):
-            return []
-        return list(cache.get("cache/lastfailed", {}))
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["armnn_last_failed"] = self._moved = self._last_failed()
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
-        """Tests that are not ours keep their order."""
-        yield
-        if self._checks:
-            self._run().crash_limit.set_order(self._checks.values())
-            self._moved = self._last_failed()
-            if failed := set(self._moved):
-                items.sort(key=lambda item: item.nodeid not in failed or item not in self._checks)
-
-    def pytest_terminal_summary(self, terminalreporter: Any, exitstatus: int) -> None:
-        """Out of its turn, a case does not meet the state that may have made it fail."""
-        passed = (report.nodeid for report in terminalreporter.stats.get("passed", ()) if self._record_of(report))
-        if self._moved and exitstatus == pytest.ExitCode.OK and not set(self._moved).isdisjoint(passed):
-            terminalreporter.line("Last time's failures ran first, and passed. Run again to check them in their turn.")
+    So every run that passes has had the fixed order, on backends that had seen nothing else.
+    """
+    option, cache = session.config.option, getattr(session.config, "cache", None)
+    # --stepwise relies on one order, and a file of known failures must not depend on what ran before.
+    if cache is None or run.in_process or run.update or getattr(option, "stepwise", False):
+        return
+    names = cache.get("cache/lastfailed", {})
+    failed = [item for item in ours if item.nodeid in names and not item.own_markers]
+    if not 0 < len(failed) < len(ours):
+        return
+    if first := next(filter(fails, failed[:: ceil(len(failed) / _MOST_TRIED)]), None):
+        moved = set(failed[failed.index(first) :])
+        session.items.sort(key=lambda item: item not in moved)
+    else:
+        run.close()
 
 
 class FailureAtOnce:

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from support import command, write_backend
 from toy_converters import read
 
@@ -8,6 +9,14 @@ WRONG_AT_FOUR = """
 def run(self, descriptor, inputs, info):
     with open("sizes", "a") as file: print(inputs[0].size, file=file)
     return [-each if each.size == 4 else each for each in super().run(descriptor, inputs, info)]
+"""
+HAS_STATE = """
+seen = ()
+def run(self, descriptor, inputs, info):
+    with open("sizes", "a") as file: print(size := inputs[0].size, file=file)
+    is_wrong = IS_WRONG
+    self.seen += (size,)
+    return [-each if is_wrong else each for each in super().run(descriptor, inputs, info)]
 """
 
 
@@ -24,19 +33,29 @@ def test_last_times_failure_runs_first_and_is_shown_before_the_rest(tmp_path):
     write_backend(tmp_path, WRONG_AT_FOUR)
     _, report, order = run(tmp_path)
     assert order == "1248"
-    for workers in ("0", "1"):
-        output, again, order = run(tmp_path, "-n", workers)
-        assert (order, again) == ("4128", report)
-        shown = r"(?ms)^F\n_+ first failure: \S+-4-mixed\] _+$.*?^Mine: 4 of 4 elements are wrong.*?^\.\.\. +\[100%\]"
-        assert re.search(shown, output), output
+    output, again, order = run(tmp_path)
+    assert (order, again) == ("4128", report)
+    shown = r"(?ms)^F\n_+ first failure: \S+-4-mixed\] _+$.*?^Mine: 4 of 4 elements are wrong.*?^\.\.\. +\[100%\]"
+    assert re.search(shown, output), output
     output, _, order = run(tmp_path, "--update", "--known-failures=known.txt", "-x")
     assert (order[:3], "first failure" in output) == ("124", False)
 
 
-def test_a_pass_out_of_turn_is_pointed_out(tmp_path):
-    is_spoilt = "each.size == 4 and len(open('sizes').read().split()) > 2"  # by any case before it
-    write_backend(tmp_path, WRONG_AT_FOUR.replace("each.size == 4", is_spoilt))
+@pytest.mark.parametrize("how", [[], ["--in-process"], ["-n1"]])
+def test_a_failure_that_needs_the_cases_before_it_fails_every_time(tmp_path, how):
+    write_backend(tmp_path, HAS_STATE.replace("IS_WRONG", "size == 4 and 2 in self.seen"))
+    assert run(tmp_path)[1] == run(tmp_path, *how)[1]
+
+
+def test_a_failure_that_needs_a_new_backend_is_not_hidden_by_trying_another(tmp_path):
+    write_backend(tmp_path, WRONG_AT_FOUR)
     run(tmp_path)
-    done = command(tmp_path, "test", "--backend=mine.py:Mine", *FOUR)
-    assert "Run again to check them in their turn." in done.stdout
-    assert "Run again" not in run(tmp_path)[0]
+    write_backend(tmp_path, HAS_STATE.replace("IS_WRONG", "size == 1 and 4 not in self.seen"))
+    assert re.search(r"FAILED \S+-1-mixed", run(tmp_path)[0])
+
+
+def test_a_failure_that_comes_only_when_it_is_tried_first_stands(tmp_path):
+    write_backend(tmp_path, WRONG_AT_FOUR)
+    run(tmp_path)
+    write_backend(tmp_path, HAS_STATE.replace("IS_WRONG", "size == 4 and not self.seen"))
+    assert re.search(r"FAILED \S+-4-mixed", run(tmp_path)[0])
