@@ -229,8 +229,9 @@ def _belongs(record: Record, kind: str, group: Group, explained: Collection[str]
     return is_near and _weight(record, group.cause) > 0
 
 
-def _unfitness(cause: str, example: Record) -> tuple[float, int, int]:
-    return -_weight(example, cause), example.size, len(example.message)
+def _unfitness(cause: str, example: Record) -> tuple[float, bool, int, int]:
+    """A check without a size, such as one of the contract, has no single case to show."""
+    return -_weight(example, cause), not example.size, example.size, len(example.message)
 
 
 def _weight(record: Record, cause: str) -> float:

@@ -188,7 +188,7 @@ class Summary(Verdict):
             lines.append("ArmNN's loose tolerance (1%, or 1 for integers) was used: this is not a conformance result.")
         if self.checked == {"CpuRef"}:
             lines.append("No independent backend was checked: CpuRef is the reference itself.")
-        started = {record.backend for record in self.records if record.device}
+        started = {record.backend for record in self.records if record.device and not self.stopped}
         for idle in sorted(started - {record.backend for record in self._telling() if record.checked}):
             lines.append(f"{idle} declined every case.")
         if absent := sorted(each.case for each in self.records if each.is_missing and not each.failed):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from armnn_py.judging.measures import measures
-from armnn_py.judging.record import Record
+from armnn_py.judging.record import CONTRACT, Record
 from armnn_py.layer_tests import default_cases
 from armnn_py.reports import as_html, as_json
 from armnn_py.reports.grouping import group_failures
@@ -83,6 +83,20 @@ def test_a_crash_is_kept_apart_from_wrong_values():
             record.fill_error(OverflowError("no room"))
     found = {group.cause: group.rules[0].conditions for group in group_failures(records)}
     assert found == {"OverflowError: no room": ["BFloat16 input"], "no diagnosis in common": ["Float16 input"]}
+
+
+def test_the_example_of_a_crash_is_a_case_and_not_a_check_of_the_contract():
+    records = [Record("Toy", CONTRACT, "Contract-Floor-reuse"), replace(described("Floor")[0][0])]
+    for record in records:
+        record.fill_error(RuntimeError("it broke"))
+    (group,) = group_failures(records)
+    assert group.records == records[::-1]
+
+
+def test_a_run_that_was_stopped_does_not_say_that_every_case_was_declined():
+    records = [Record("Toy", "Floor", "a", "unsupported", device="board")]
+    caveats = [Summary(records, ["Toy"], "strict", stopped=stopped).caveats for stopped in (False, True)]
+    assert caveats == [["Toy declined every case."], []]
 
 
 def test_no_rule_is_made_of_chance():
