@@ -135,6 +135,10 @@ def mnn_bugs(show):
     show("BatchNormalization with a scale that is fed", batch, x=count(1, 2, 1, 1), x2=f32([1, 1]), ones=f32([1, 1]))
     twins = "a = Mul(x, c); b = Mul(four, a); d = Mul(x, c); y = Add(b, d)"
     show("two equal products, one of them scaled", twins, x=count(1, 2, 2, 2), c=f32([2, 3]), four=f32(4))
+    gemm = """d = DequantizeLinear(q, one, zero); k = DequantizeLinear(w, one, zero); g = Gemm<transB=1>(d, k);
+        r = QuantizeLinear(g, one, zero); y = DequantizeLinear(r, one, zero)"""
+    steps = {"w": np.ones((2, 2), i8), "one": f32(1), "zero": i8(0)}
+    show("a quantized Gemm", f"q = QuantizeLinear(x, one, zero); {gemm}", x=count(1, 2), **steps)
 
 
 def run_mnn(model, fed):
