@@ -13,7 +13,7 @@ from armnn_py.layer_tests.data.quantizations import quantized
 from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, Rows, picked_rows, sized_rows
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import at_size
+from armnn_py.layer_tests.sizes import at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.reduce import ArgMinMaxDescriptor, ArgMinMaxFunction
 
@@ -124,7 +124,13 @@ def hard(pick: Picker, _: _Class, data_type: DataType, function: ArgMinMaxFuncti
     return _sketch(pick, data_type, function, rows, stored, word)
 
 
-@at_size(ArgMinMaxDescriptor, strength=2, operations=dict.fromkeys(ArgMinMaxFunction, 0), thin=BOTH_WAYS)
+@at_size(
+    ArgMinMaxDescriptor,
+    strength=2,
+    operations=dict.fromkeys(ArgMinMaxFunction, 0),
+    thin=BOTH_WAYS,
+    named={"rows": each_row_length(operation=ArgMinMaxFunction.Max)},
+)
 def any_size(pick: Sizer, _: _Class, data_type: DataType, operation: ArgMinMaxFunction) -> Sketch:
     """Some rows have two equal winners. On an axis of extent 1, every index is 0."""
     rows = sized_rows(pick)

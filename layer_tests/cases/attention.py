@@ -122,6 +122,12 @@ def _model(masking: str, heads: int, group: int, queries: int, keys: int, size: 
 _MODELS = {
     "model-bert": [_model("Additive", 12, 1, 128, 128, 64, batch=2, data="tally", mask="rightpadded")],
     "model-vit": [_model("Full", 6, 1, 197, 197, 64, data=each) for each in ("tally", "peaked")],
+    "model-encoder": [
+        _model("Window", 1, 1, 4100, 4100, 64, data="ramp", left=64, right=64),
+        _model("Window", 1, 1, 4096, 4096, 64, data="tally", left=256, right=256),
+        _model("Boolean", 1, 1, 4096, 4096, 32, data="tally", mask="rightpadded"),
+        _model("Additive", 1, 1, 2085, 2085, 64, data="tally", mask="leftpadded"),
+    ],
     "model-whisper": [_model("Full", 1, 1, 1500, 1500, 64, data="tally"), _model("Full", 6, 1, 1, 1500, 64)],
     "model-prefill": [
         _model("Causal", 8, 4, 512, 512, 64, data="peaked"),

@@ -17,11 +17,13 @@ from armnn_py.layer_tests.cases.broadcasts import (
     PATTERNS,
     SIDES,
     SIZES,
+    SPREADS,
     Interval,
     Shapes,
     picked_shapes,
     quantized_tensors,
     sized_shapes,
+    spread_shapes,
 )
 from armnn_py.layer_tests.data.clamps import clamp_kind, with_clamp
 from armnn_py.layer_tests.data.domains import drawn_from, floats_at_an_end, special_floats
@@ -30,7 +32,7 @@ from armnn_py.layer_tests.data.hard_values import nearest
 from armnn_py.layer_tests.data.tensors import repeating, storing, telling_values, uniform_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import ONLY_FLOAT32, at_size
+from armnn_py.layer_tests.sizes import BY_WIDTH, ONLY_FLOAT32, at_size
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.binary import (
     FIXED_BINARIES,
@@ -49,6 +51,7 @@ from armnn_py.layers.binary import BinaryOperation as Operation
 
 _OF_ARMNN = Operation._of_armnn()
 _REMAINDERS: dict[str, Any] = {"suite": 2, "operation": REMAINDERS}
+_EACH_SPREAD: dict[str, Any] = {"suite": 2, "cases": len(SPREADS)}
 _QUANTIZED = (DataType.QAsymmU8, DataType.QAsymmS8, DataType.QSymmS16)
 _QUANTIZATIONS = ("qfitted", "qfitted", "qsame", "qsame", "qshifted", "qinputs", "qinputs", "qlopsided")
 _LARGEST = 2**31 - 1
@@ -152,6 +155,12 @@ def broadcast(pick: Picker, cls: type[Descriptor], data_type: DataType, operatio
             data=lambda entropy: [uniform_values(entropy, sketch.inputs[0], -4, -2), sketch.data(entropy)[1]]
         )
     return sketch
+
+
+@family(ElementwiseBinaryDescriptor, **_EACH_SPREAD, operation=[Operation.Add], data_type=BY_WIDTH[:3])
+@family(ElementwiseBinaryDescriptor, **_EACH_SPREAD, operation=[Operation.Sub, Operation.Mul], data_type=ONLY_FLOAT32)
+def spreads(pick: Picker, cls: type[Descriptor], data_type: DataType, operation: Operation) -> Sketch:
+    return _sketch(_layer(cls, operation), data_type, spread_shapes(pick), _kind(pick, data_type))
 
 
 @family(ElementwiseBinaryDescriptor, cases=len(SIZES), operation=[Operation.Add])

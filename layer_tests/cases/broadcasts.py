@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +78,18 @@ SIDES = (
     Shapes((5, 19), (5, 1), "column"),
     Shapes((5, 1), (5, 19), "column_swapped"),
 )
+# On each axis `b`oth inputs have the extent, or only `x`, or only `y`. Some kernels list these one by one.
+SPREADS = ["".join(each) for rank in (2, 3, 4) for each in product("bxy", repeat=rank)]
+
+
+def spread_shapes(pick: Picker) -> Shapes:
+    """The channels fill whole vectors, where they come first or where they come last."""
+    spread = pick("spread", SPREADS)
+    full = pick("extents", ((2, 8, 3, 19), (3, 5, 7, 16)))[-len(spread) :]
+    first, second = (
+        tuple(extent if mark in kept else 1 for mark, extent in zip(spread, full, strict=True)) for kept in ("bx", "by")
+    )
+    return Shapes(first, second, spread)
 
 
 def picked_shapes(pick: Picker, pattern: str, either_side: bool = True) -> Shapes:

@@ -12,7 +12,7 @@ from armnn_py.layer_tests.data.entropy import Entropy
 from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, Rows, picked_rows, sized_rows
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import LONG_EXTENTS, Answers, at_size
+from armnn_py.layer_tests.sizes import LONG_EXTENTS, Answers, at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.cum_sum import CumSumDescriptor
 
@@ -20,6 +20,7 @@ _Class = type[CumSumDescriptor]
 _MODES = ("inclusive", "exclusive", "reverse", "exclusive_reverse")
 _INTEGERS = DataType.Signed32, DataType.Signed64
 _NAMED: dict[str, list[Answers]] = {
+    "rows": each_row_length(),
     "model-sampling": [{"shape": (2, 151_936), "data": each, "types": FLOAT_TYPES} for each in ("positive", "walk")],
     "model-positions": [{"shape": (8, 8192), "data": "positive", "types": _INTEGERS}],
     "model-chunks": [{"shape": (1, 8, 256, 80), "axis": -2, "data": "positive", "types": FLOAT_TYPES}],

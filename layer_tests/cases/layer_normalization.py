@@ -14,7 +14,7 @@ from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
 from armnn_py.layer_tests.data.tensors import picked_shape, storing, uniform_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import LONG_EXTENTS, at_size
+from armnn_py.layer_tests.sizes import LONG_EXTENTS, at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.layer_normalization import LayerNormalizationDescriptor
 
@@ -87,7 +87,12 @@ def _sketch(pick: Picker, shape: Shape, axis: int, operands: list[Shape], data_t
 
 
 @at_size(
-    LayerNormalizationDescriptor, strength=3, foremost=FLOAT_TYPES[:2], longest=LONG_EXTENTS[1], thin=[{"rank": 3}]
+    LayerNormalizationDescriptor,
+    strength=3,
+    foremost=FLOAT_TYPES[:2],
+    longest=LONG_EXTENTS[1],
+    thin=[{"rank": 3}],
+    named={"rows": each_row_length()},
 )
 def any_size(pick: Sizer, _: _Class, data_type: DataType) -> Sketch:
     shape = pick.shape((3, 3, 2, 3, 4))

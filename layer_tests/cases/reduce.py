@@ -16,7 +16,7 @@ from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
 from armnn_py.layer_tests.data.tensors import picked_shape, ragged_extent, spanning
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import at_size
+from armnn_py.layer_tests.sizes import at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.reduce import MeanDescriptor, ReduceDescriptor, ReduceOperation, Reducing
 
@@ -251,7 +251,7 @@ _SUMS = [
     operations=_OPERATIONS,
     thin=[way | {"operation": each} for way in _EACH_WAY for each in (Sum, Max)],
     odd=_EACH_WAY,
-    named={"sums": _SUMS},
+    named={"sums": _SUMS, "rows": each_row_length(operation=Sum)},
 )
 @at_size(MeanDescriptor, strength=3, thin=_EACH_WAY)
 def any_size(pick: Sizer, descriptor_class: _Class, data_type: DataType, operation: ReduceOperation = Mean) -> Sketch:

@@ -13,14 +13,15 @@ from armnn_py.layer_tests.data.rows import HARD_VALUES, Rows
 from armnn_py.layer_tests.data.tensors import picked_shape
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import Answers, at_size
+from armnn_py.layer_tests.sizes import Answers, at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.rms_normalization import RmsNormalizationDescriptor
 
 _Class = type[RmsNormalizationDescriptor]
-_MODELS: dict[str, list[Answers]] = {
+_NAMED: dict[str, list[Answers]] = {
     "model-prefill": [{"shape": (1, 512, 2048)}, {"shape": (1, 128, 32, 128)}],  # the second for each head of a query
     "model-decode": [{"shape": (1, 1, 4096)}, {"shape": (8, 1, 7168)}, {"shape": (2, 1, 16384), "data": "sparse"}],
+    "rows": each_row_length(),
 }
 
 
@@ -63,7 +64,7 @@ def _sketch(pick: Picker, shape: Shape, axis: int, scale: Shape | None, data_typ
     return Sketch(RmsNormalizationDescriptor(axis=axis, epsilon=epsilon), [source, *scales], [source], data, words)
 
 
-@at_size(RmsNormalizationDescriptor, strength=1, thin=[{"rank": 3}], named=_MODELS)
+@at_size(RmsNormalizationDescriptor, strength=1, thin=[{"rank": 3}], named=_NAMED)
 def any_size(pick: Sizer, _: _Class, data_type: DataType) -> Sketch:
     shape = pick.shape((3, 2, 4))
     return _sketch(pick, shape, -1, shape[-1:], data_type, pick("data", ("outliers", "plain", "loud")))

@@ -12,7 +12,7 @@ from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, PADDED_ROWS, 
 from armnn_py.layer_tests.data.tensors import picked_shape, spanning
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import LONG_EXTENTS, at_size
+from armnn_py.layer_tests.sizes import LONG_EXTENTS, at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.softmax import LogSoftmaxDescriptor, SoftmaxDescriptor, SoftmaxLike
 
@@ -178,8 +178,9 @@ def vocabulary(pick: Picker, descriptor_class: type[SoftmaxLike], data_type: Dat
     foremost=(DataType.Float32, DataType.Float16, DataType.QAsymmS8),
     longest=LONG_EXTENTS[1],
     thin=BOTH_WAYS,
+    named={"rows": each_row_length()},
 )
-@at_size(LogSoftmaxDescriptor, strength=2, thin=BOTH_WAYS)
+@at_size(LogSoftmaxDescriptor, strength=2, thin=BOTH_WAYS, named={"rows": each_row_length()})
 def any_size(pick: Sizer, descriptor_class: type[SoftmaxLike], data_type: DataType) -> Sketch:
     """A few logits of a long row stand out, or no probability would reach a quantized step.
 

@@ -14,7 +14,7 @@ from armnn_py.layer_tests.data.rows import BOTH_WAYS, HARD_VALUES, Rows, picked_
 from armnn_py.layer_tests.data.tensors import spanning, telling_values
 from armnn_py.layer_tests.families import Picker, Sketch, family
 from armnn_py.layer_tests.invalid import InvalidLayer, invalid
-from armnn_py.layer_tests.sizes import LONG_EXTENTS, Answers, at_size
+from armnn_py.layer_tests.sizes import LONG_EXTENTS, Answers, at_size, each_row_length
 from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.top_k import TopKDescriptor
 
@@ -29,6 +29,13 @@ _NAMED: dict[str, list[Answers]] = {
     "model-keys": [{"shape": (4, 32_768), "k": 2048, "data": "masked", "order": "unsorted", "types": FLOAT_TYPES}],
     "model-boxes": [{"shape": (1, 8400), "k": 300}],
     "whole": [{"shape": (3, 4133), "k": 4133, "data": "ties", "order": each} for each in ("sorted", "sorted_stable")],
+    "rows": each_row_length(),
+    # Close values fall into one bin of a radix selection.
+    "counts": [
+        {"shape": (2, 140_001), "k": 2**bits, "data": each, "types": FLOAT_TYPES[::2]}
+        for bits in range(4, 13)
+        for each in ("plain", "close")
+    ],
     "long": [{"shape": LONG_EXTENTS[:1], "k": 100, "types": (DataType.Float32,)}],
 }
 

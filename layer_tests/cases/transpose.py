@@ -139,6 +139,18 @@ def blocked(pick: Picker, descriptor_class: type[AxisOrder], data_type: DataType
     return _reordering(pick, descriptor_class, data_type, *pick("use", uses))
 
 
+_UNIT_ORDERS = ((1, 0), (0, 2, 1), (0, 2, 3, 1), (0, 3, 1, 2))
+_VECTORS = [(order, axis) for order in _UNIT_ORDERS for axis in (order[-1], len(order) - 1)]
+
+
+@family(PermuteDescriptor, TransposeDescriptor, cases=len(_VECTORS), suite=2)
+def vectors(pick: Picker, descriptor_class: type[AxisOrder], data_type: DataType) -> Sketch:
+    """Only the innermost axis of the input, or of the output, is longer than 1. So no element moves."""
+    order, axis = pick("vector", _VECTORS)
+    shape = with_entry((1,) * len(order), axis, pick.among("length", (_WHOLE_TILES, _RAGGED)))
+    return _reordering(pick, descriptor_class, data_type, shape, order)
+
+
 _USUAL_ORDERS: dict[int, list[Shape]] = {
     2: [(1, 0)],
     3: [(0, 2, 1), (1, 0, 2), (2, 0, 1), (0, 2, 1), (1, 2, 0), (2, 1, 0)],

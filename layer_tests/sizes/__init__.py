@@ -8,6 +8,7 @@ Their ids have the word `sized`, and then that of a family:
 - `bulk`: all extents are large together, as multiples of a tile and not.
 - `paths`: together they meet the combinations of conditions by which kernels choose a path. See covering.py.
 - `model`: the layers of architectures.py.
+- `rows`: in layers that work along rows, each length for which a kernel may have a variant of its own.
 - `sums`, or another that the sketch names: single cases.
 """
 
@@ -21,7 +22,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from armnn_py.core.conventions import Conventions
-from armnn_py.core.data_types import Array, DataLayout, DataType
+from armnn_py.core.data_types import FLOAT_TYPES, Array, DataLayout, DataType
 from armnn_py.core.descriptor import Descriptor
 from armnn_py.core.errors import InvalidArgumentError
 from armnn_py.core.tensor_info import WorkloadInfo
@@ -231,6 +232,12 @@ def _not_all_zeros(made: Sketch, entropy: Entropy) -> Sequence[Array]:
         if any(each.value.any() for each in evaluate(made.descriptor, inputs, info, Conventions())):
             break
     return inputs
+
+
+def each_row_length(**answers: Any) -> list[Answers]:
+    """For the family `rows`. Between each two powers of two: just past the lower, a multiple of 8, and the upper."""
+    lengths = (each for bits in range(4, 15) for each in (2**bits + 3, 2**bits * 3 // 2, 2**bits * 2))
+    return [{"shape": (5 if each <= 2048 else 2, each), "types": FLOAT_TYPES, **answers} for each in lengths]
 
 
 def is_sized(case: Case) -> bool:
