@@ -25,6 +25,8 @@ TUNED = (
     "Pooling2d Pooling3d",
     "Convolution2d Convolution3d DepthwiseConvolution2d TransposeConvolution2d FullyConnected BatchMatMul",
     "Pad Tile Transpose StridedSlice Softmax RmsNormalization BatchNormalization",
+    "Reduce ArgMinMax InstanceNormalization GroupNormalization L2Normalization Gather GatherNd Resize",
+    "Attention RotaryEmbedding GatedActivation Quantize Dequantize",
     "Activation ElementwiseBinary Prelu ConvertFp32ToFp16 ConvertFp32ToBf16",
 )
 PLANTED = """

@@ -207,6 +207,13 @@ def test_a_negative_subnormal_never_passes_for_positive(flushing, kernels):
         assert min(output(factory, case)) >= 0
 
 
+@pytest.mark.parametrize("operation", ["Maximum", "Minimum", "Power"])
+def test_vectors_do_not_hand_on_a_subnormal_that_they_took_for_zero(flushing, operation):
+    x, y = [9e-39, -9e-39, 1e-38] * 3, [-4e-39, 4e-39, 1.02] * 3
+    case = case_of(ann.ElementwiseBinaryDescriptor(operation=operation), x, y)
+    ann.run_case(flushing("specialised"), case).assert_passed()
+
+
 @pytest.mark.parametrize("descriptor", [ann.FullyConnectedDescriptor(), ann.BatchMatMulDescriptor()])
 def test_scales_whose_product_is_subnormal(flushing, descriptor):
     case = case_of(descriptor, [[64]], [[64]], data_type="QAsymmS8", scales=(2.0**-64, 2.0**-64, 2.0**-122))

@@ -8,6 +8,7 @@ from support import make_case, row_case
 import armnn_py as ann
 from armnn_py.backends.opencl import plan
 from armnn_py.executing.execution import prepare
+from armnn_py.layer_tests import default_cases
 from armnn_py.timing.bench import Resident
 
 
@@ -36,11 +37,11 @@ def launched(monkeypatch):
     return files
 
 
-def float_case(descriptor, *shapes):
+def float_case(descriptor, *shapes, output="Float32"):
     """Small whole numbers, so that sums are exact and one lost term shows."""
     random = np.random.default_rng(0)
-    sides = shapes, descriptor.infer_output_shapes(shapes)
-    info = ann.WorkloadInfo(*([ann.TensorInfo(shape, "Float32") for shape in side] for side in sides))
+    sides = (shapes, "Float32"), (descriptor.infer_output_shapes(shapes), output)
+    info = ann.WorkloadInfo(*([ann.TensorInfo(shape, data_type) for shape in side] for side, data_type in sides))
     return ann.Case("tuned", descriptor, info, [random.integers(-4, 5, shape).astype(np.float32) for shape in shapes])
 
 
@@ -111,6 +112,65 @@ def test_copies_at_every_tail_of_a_tile(start, data_type):
             ann.TileDescriptor(multiples=(2, 1, 5)),
         ):
             ann.run_case(factory, make_case(descriptor, values, data_type)).assert_passed()
+
+
+@pytest.mark.parametrize(
+    ("layer", "file"),
+    [
+        ("ArgMinMax", "reducing"),
+        ("Attention", "attention"),
+        ("Dequantize", "floats"),
+        ("GatedActivation", "curves"),
+        ("Gather", "gather"),
+        ("GroupNormalization", "reducing"),
+        ("InstanceNormalization", "reducing"),
+        ("L2Normalization", "rows"),
+        ("Mean", "reducing"),
+        ("Resize", "resize"),
+        ("RotaryEmbedding", "rotary_embedding"),
+    ],
+)
+def test_the_default_suite_reaches_a_cpu_kernel(start, launched, layer, file):
+    factory = start("auto")
+    if not factory._device.is_cpu:
+        pytest.skip("the device is no CPU")
+    for case in default_cases(layer):
+        if 2**16 < max(each.num_elements for each in case.info.input_infos + case.info.output_infos) <= 2**19:
+            ann.run_case(factory, case).assert_passed()
+            if f"tuned/{file}" in launched:
+                return
+    pytest.fail(f"only {set(launched)} ran")
+
+
+@pytest.mark.parametrize("operation", ["Exp", "Erf"])
+def test_a_cpus_own_functions_hold_on_every_binade(start, operation):
+    spread = np.arange(0, 2**32, 8191, dtype=np.uint32).view(np.float32)
+    values = np.concatenate([spread, np.linspace(-105, 90, 2**17), [np.inf, -np.inf]], dtype=np.float32)
+    case = make_case(ann.ElementwiseUnaryDescriptor(operation=operation), values, "Float32")
+    ann.run_case(start("specialised"), case).assert_passed()
+
+
+@pytest.mark.parametrize("inner", [1, 3, 32, 41])
+def test_reductions_at_every_tail_of_a_strip(start, inner):
+    """The whole numbers tie often, so that the first of several lanes must win."""
+    factory = start("specialised")
+    for length in 2, 31, 32, 33, 64, 101:
+        for descriptor in (
+            *(ann.ReduceDescriptor(v_axis=(1,), reduce_operation=each) for each in ("Sum", "Max", "Min")),
+            ann.InstanceNormalizationDescriptor(data_layout="NHWC", gamma=2.0, beta=1.0),
+        ):
+            ann.run_case(factory, float_case(descriptor, (3, length, 1, inner))).assert_passed()
+        case = float_case(ann.ArgMinMaxDescriptor(function="Max", axis=1), (3, length, inner), output="Signed32")
+        ann.run_case(factory, case).assert_passed()
+
+
+@pytest.mark.parametrize(("queries", "keys", "size"), [(1, 65, 256), (7, 63, 5), (17, 130, 9), (40, 40, 257)])
+def test_attention_at_every_tail_of_a_tile(start, queries, keys, size):
+    """The lanes of a tile span several heads, and each has its own band and its own row of the mask."""
+    factory, shapes = start("specialised"), [(2, 6, queries, size), (2, 2, keys, size), (2, 2, keys, size - 2)]
+    banded = ann.AttentionDescriptor(is_causal=True, left_window_size=70, alignment="BottomRight")
+    for descriptor in banded, ann.AttentionDescriptor(softcap=3.0):
+        ann.run_case(factory, float_case(descriptor, *shapes, (2, 6, queries, keys))).assert_passed()
 
 
 def test_no_check_costs_a_build_of_its_own(start, launched, monkeypatch):

@@ -1,3 +1,5 @@
+#include "attention_mask.cl"
+
 // Into Float32 rows of whole vectors, which end in zeros. Every query reads the keys again, so this pays.
 kernel void widen(INPUT(source), global float *target, long count, long length, long padded) {
     long at = get_global_id(0), row = at / padded, column = at % padded;
@@ -21,8 +23,7 @@ kernel void attention(global const float8 *q, global const float8 *k, global con
     for (long key = GREATER(query + lowest, 0); key <= LESSER(query + highest, keys - 1); key++) {
         float bias = 0.0f;
         if (has_mask) {
-            long at = in_mask + key * strides.s3;
-            bias = mask_type != Boolean ? LOAD(mask, at) : load_integer(mask, at, Boolean) ? 0.0f : -INFINITY;
+            bias = bias_at(mask, mask_type, in_mask + key * strides.s3);
             if (bias == -INFINITY) continue;
         }
         float8 parts = 0.0f;

@@ -9,6 +9,8 @@ from armnn_py.core.handles import TensorHandle
 from armnn_py.layers.indexing import GatherDescriptor, GatherNdDescriptor, ScatterNdDescriptor, ScatterNdFunction
 from armnn_py.workload_utils import calculate_gather_nd_key_indices
 
+_PIECE = 4096  # elements for a CPU's work item
+
 
 @launches(GatherDescriptor)
 def gather(plan: Plan, descriptor: GatherDescriptor, inputs: Handles, outputs: Handles) -> None:
@@ -26,7 +28,11 @@ def _gather(plan: Plan, inputs: Handles, target: TensorHandle, extents: Shape, t
     count, item_size = target.info.num_elements, target.info.data_type.dtype.itemsize
     buffers = inputs[0].buffer, inputs[1], target.buffer
     sizes = extents, len(extents), prod(extents), tuples, length, item_size
-    plan.launch("indexing", "gather", count, *buffers, count, *sizes)
+    if plan.uses_cpu_kernel(count):
+        rows, run = count // length, -(-_PIECE // length)
+        plan.launch("tuned/gather", "gather_rows", -(-rows // run), *buffers, rows, run, *sizes, group_size=1)
+    else:
+        plan.launch("indexing", "gather", count, *buffers, count, *sizes)
 
 
 @launches(ScatterNdDescriptor)

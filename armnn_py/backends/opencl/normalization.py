@@ -4,7 +4,7 @@ from math import prod
 
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
 from armnn_py.backends.opencl.strided import View
-from armnn_py.backends.opencl.tuned import elementwise
+from armnn_py.backends.opencl.tuned import channels as tuned
 from armnn_py.backends.opencl.tuned import rows as cpu
 from armnn_py.backends.opencl.tuned.gpu import rows as gpu
 from armnn_py.core.data_types import Shape
@@ -30,13 +30,16 @@ def _length_and_stride(shape: Shape, *axes: int) -> tuple[int, int]:
 def batch(plan: Plan, descriptor: BatchNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
     info = inputs[0].info
     count, channels = info.num_elements, _length_and_stride(info.shape, descriptor.data_layout.channel_axis)
-    if elementwise.launch_batch_normalization(plan, [*inputs, *outputs], *channels, descriptor.eps):
+    if tuned.launch_batch(plan, [*inputs, *outputs], *channels, descriptor.eps):
         return
     plan.launch("normalization", "batch_normalization", count, *inputs, *outputs, count, *channels, descriptor.eps)
 
 
 @launches(InstanceNormalizationDescriptor)
 def instance(plan: Plan, descriptor: InstanceNormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
+    channels = _length_and_stride(inputs[0].info.shape, descriptor.data_layout.channel_axis)
+    if tuned.launch_groups(plan, [*inputs, *outputs], *channels, 1, descriptor.eps, descriptor.gamma, descriptor.beta):
+        return
     length, inner = _length_and_stride(inputs[0].info.shape, *descriptor.data_layout.spatial_axes)
     rows, fields = inputs[0].info.num_elements // length, (descriptor.gamma, descriptor.beta, descriptor.eps)
     plan.launch("normalization", "instance_normalization", rows, *inputs, *outputs, rows, length, inner, *fields)
@@ -45,6 +48,8 @@ def instance(plan: Plan, descriptor: InstanceNormalizationDescriptor, inputs: Ha
 @launches(L2NormalizationDescriptor)
 def l2(plan: Plan, descriptor: L2NormalizationDescriptor, inputs: Handles, outputs: Handles) -> None:
     length, inner = _length_and_stride(as_4d(inputs[0].info.shape), descriptor.data_layout.channel_axis)
+    if cpu.launch(plan, descriptor.layer_type, inputs, outputs, length, inner, descriptor.eps):
+        return
     rows = inputs[0].info.num_elements // length
     plan.launch("normalization", "l2_normalization", rows, *inputs, *outputs, rows, length, inner, descriptor.eps)
 
@@ -91,5 +96,7 @@ def group(plan: Plan, descriptor: GroupNormalizationDescriptor, inputs: Handles,
     rows, channels = shape[0] * groups, shape[descriptor.channel_axis]
     pixels = prod(shape[1:]) // channels
     strides = (pixels, 1) if descriptor.channel_axis == 1 else (1, channels)
+    if tuned.launch_groups(plan, [*inputs, *outputs], channels, strides[0], channels // groups, descriptor.epsilon):
+        return
     geometry = rows, groups, channels // groups, pixels, *strides
     plan.launch("normalization", "group_normalization", rows, *inputs, *outputs, *geometry, descriptor.epsilon)

@@ -1,4 +1,4 @@
-enum { Sum, Max, Mean, Min, Prod, All, Any, L1, L2, SumSquare, LogSumExp };
+#include "reduce_operations.cl"
 
 INLINED long integer_term(long operation, long x) {
     return operation == SumSquare ? x * x : operation == L1 && x < 0 ? -x : x;

@@ -3,6 +3,7 @@
 from math import gcd, prod
 
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
+from armnn_py.backends.opencl.tuned import resize as tuned
 from armnn_py.layers.resize import ResizeDescriptor, ResizeMethod, Sampling, samplings
 
 
@@ -11,8 +12,9 @@ def resize(plan: Plan, descriptor: ResizeDescriptor, inputs: Handles, outputs: H
     (source,), (target,) = inputs, outputs
     down, across = samplings(descriptor, source.info.shape)
     count, inner = target.info.num_elements, prod(target.info.shape[across.axis + 1 :])
-    settings = descriptor.method is ResizeMethod.Bilinear, target.info.data_type.dtype.itemsize
-    plan.launch("resize", "resize", count, source, target, count, _packed(down), _packed(across), inner, *settings)
+    settings = _packed(down), _packed(across), inner, descriptor.method is ResizeMethod.Bilinear
+    if not tuned.launch(plan, [source, target], *settings):
+        plan.launch("resize", "resize", count, source, target, count, *settings, target.info.data_type.dtype.itemsize)
 
 
 def _packed(sampling: Sampling) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 from math import prod
 
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
+from armnn_py.backends.opencl.tuned import floats
 from armnn_py.layers.rotary_embedding import RotaryEmbeddingDescriptor
 
 
@@ -15,5 +16,11 @@ def rotary_embedding(plan: Plan, descriptor: RotaryEmbeddingDescriptor, inputs: 
     is_shared = prod(last.info.shape if has_positions else last.info.shape[:-1]) == found.sequence
     heads_per_token, count = found.heads if len(source.info.shape) == 3 else 1, source.info.num_elements // 2
     geometry = *found[1:], heads_per_token, 0 if is_shared else found.sequence, tables[0].info.shape[0]
-    arguments = source, *tables, last, *outputs, count, *geometry, has_positions, descriptor.interleaved
-    plan.launch("rotary_embedding", "rotary_embedding", count, *arguments, descriptor.base)
+    settings = *geometry, has_positions, descriptor.interleaved
+    if not descriptor.base and floats.suits(plan, handles := [source, *tables, *outputs]):
+        with floats.standing_in(plan, handles) as buffers:
+            heads = source.info.num_elements // found.head_size
+            plan.launch("tuned/rotary_embedding", "turn_heads", heads, *buffers, last, *settings, group_size=1)
+        return
+    arguments = source, *tables, last, *outputs, count, *settings, descriptor.base
+    plan.launch("rotary_embedding", "rotary_embedding", count, *arguments)

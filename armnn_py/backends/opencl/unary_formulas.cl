@@ -1,3 +1,5 @@
+#include "reals.cl"
+
 // The host passes the position of each function in its enum.
 enum { Sigmoid, TanH, Linear, ReLu, BoundedReLu, SoftReLu, LeakyReLu, Absolute, Root, Square, Elu, HardSwish, Gelu };
 enum {
@@ -5,40 +7,35 @@ enum {
     Erf, Cos, Log1p, Expm1, Reciprocal, Round, Sign, IsNaN, IsInf, Floor
 };
 
-#ifndef REAL  // which may be a vector
-#define REAL float
-#define BITS_OF as_uint
-#endif
-
 INLINED REAL activate(long function, REAL x, float a, float b) {
     switch (function) {
-        case Sigmoid: return 1.0f / (1.0f + exp(-x));
+        case Sigmoid: return 1.0f / (1.0f + EXP(-x));
         case TanH: return a * tanh(b * x);
         case Linear: return a * x + b;
         case ReLu: return fmax(x, 0.0f);
         case BoundedReLu: return fmin(fmax(x, b), a);
-        case SoftReLu: return fmax(x, 0.0f) + log1p(exp(-fabs(x)));
+        case SoftReLu: return fmax(x, 0.0f) + log1p(EXP(-fabs(x)));
         case LeakyReLu: return IS_NEGATIVE(BITS_OF(x)) ? a * x : x;
         case Absolute: return fabs(x);
         case Root: return sqrt(x);
         case Square: return x * x;
         case Elu: return IS_NEGATIVE(BITS_OF(x)) ? a * expm1(x) : x;
         case HardSwish: return x * (fmin(fmax(x + 3.0f, 0.0f), 6.0f) / 6.0f);
-        default: return x * (0.5f * (1.0f + erf(x * M_SQRT1_2_F)));
+        default: return x * (0.5f * (1.0f + ERF(x * M_SQRT1_2_F)));
     }
 }
 
 INLINED REAL map_real(long operation, REAL x) {
     switch (operation) {
         case Abs: return fabs(x);
-        case Exp: return exp(x);
+        case Exp: return EXP(x);
         case Sqrt: return sqrt(x);
         case Rsqrt: return rsqrt(x);
         case Neg: return -x;
         case Log: return log(x);
         case Sin: return sin(x);
         case Ceil: return ceil(x);
-        case Erf: return erf(x);
+        case Erf: return ERF(x);
         case Cos: return cos(x);
         case Log1p: return log1p(x);
         case Expm1: return expm1(x);

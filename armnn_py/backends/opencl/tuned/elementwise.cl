@@ -11,7 +11,7 @@ typedef union {
 
 // In the order of the host's lists.
 enum { Linear, ReLu, BoundedReLu, LeakyReLu, HardSwish };
-enum { Add, Sub, Mul, Div, Prelu };
+enum { Add, Sub, Mul, Div, Maximum, Minimum, SqDiff, Power, Prelu };
 
 // GREATER and LESSER give their second operand for a NaN, as fmax and fmin do in the general kernel.
 INLINED float8 bounded(float8 x, float8 low, float8 high) {
@@ -35,6 +35,13 @@ kernel void activate_floats(global const float *source, global float *target, lo
         case LeakyReLu: MAP(IS_NEGATIVE(as_uint8(x)) ? a * x : x);
         default: MAP(x * (bounded(x + 3.0f, 0.0f, 6.0f) / 6.0f));
     }
+}
+
+// pow is slow, and networks mostly take squares and cubes.
+INLINED float8 power_of(float8 x, float8 y, bool is_one_exponent) {
+    if (is_one_exponent && y.s0 == 2.0f) return x * x;
+    if (is_one_exponent && y.s0 == 3.0f) return x * x * x;
+    return pow(as_compared(x), as_compared(y));  // PoCL's goes wrong on a subnormal when it flushes
 }
 
 // Extents and strides start at the last axis, where a stride is 1, or 0 if the input repeats.
@@ -61,6 +68,10 @@ kernel void combine_floats(global const float *first, global const float *second
         case Sub: COMBINE(x - y);
         case Mul: COMBINE(x * y);
         case Div: COMBINE(x / y);
+        case Maximum: COMBINE(as_compared(x > y | y != y ? x : y));  // a number beats a NaN, as in the general kernel
+        case Minimum: COMBINE(as_compared(x < y | y != y ? x : y));
+        case SqDiff: COMBINE((x - y) * (x - y));
+        case Power: COMBINE(power_of(x, y, !second_step));
         default: COMBINE(IS_NEGATIVE(as_uint8(x)) ? x * y : x);
     }
 }

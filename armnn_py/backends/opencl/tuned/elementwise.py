@@ -3,6 +3,7 @@
 from math import prod
 
 from armnn_py.backends.opencl.plan import Handles, Plan
+from armnn_py.backends.opencl.strided import View
 from armnn_py.backends.opencl.tuned import floats
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
@@ -10,7 +11,7 @@ from armnn_py.core.handles import TensorHandle
 # As in elementwise.cl and curves.cl.
 _PIECE = 2048
 _FUNCTIONS = ("Linear", "ReLu", "BoundedReLu", "LeakyReLu", "HardSwish")
-_OPERATIONS = ("Add", "Sub", "Mul", "Div", "Prelu")
+_OPERATIONS = ("Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "Power", "Prelu")
 
 
 def launch_activation(
@@ -37,15 +38,14 @@ def launch_curve(plan: Plan, handles: Handles, is_activation: bool, function: in
     return True
 
 
-def launch_batch_normalization(plan: Plan, handles: Handles, channels: int, inner: int, eps: float) -> bool:
-    """Of [outer, channels, inner]. False if the kernel does not suit the tensors."""
+def launch_gate(plan: Plan, handles: Handles, gates: View, first_value: int, *fields: float) -> bool:
+    """`gates` has two axes, and the values lie like them. False if the kernel does not suit the tensors."""
     if not floats.suits(plan, handles):
         return False
-    length = channels if inner == 1 else inner
-    rows, run = handles[0].info.num_elements // length, -(-_PIECE // length)
-    with floats.standing_in(plan, handles) as buffers:
-        arguments = *buffers, rows, run, length, channels, inner == 1, eps
-        plan.launch("tuned/curves", "normalize_channels", -(-rows // run), *arguments, group_size=1)
+    (rows, length), (pitch, step) = gates.shape, gates.strides
+    with floats.standing_in(plan, handles) as (*sources, target):
+        arguments = sources[0], sources[-1], target, length, step, pitch, gates.start, first_value, *fields
+        plan.launch("tuned/curves", "gate_floats", rows * -(-length // _PIECE), *arguments, group_size=1)
     return True
 
 

@@ -23,10 +23,16 @@ def decoded(plan: Plan, source: View, file: str = _FILE, in_steps: bool = False,
     """A whole tensor, with each element so many times. `file` may be any that includes floats.cl, to spare a build."""
     floats: cl.Buffer = source.buffer
     if source.info.data_type is not DataType.Float32 or repeats > 1:
-        count, unit = source.info.num_elements, 1.0 if in_steps else source.info.scale
-        floats = plan.device.allocate(4 * count * repeats)
-        plan.launch(file, "decode", -(-count // _PIECE), *source.tensor, floats, count, repeats, unit, group_size=1)
+        floats = plan.device.allocate(4 * source.info.num_elements * repeats)
+        _decode(plan, source, floats, file, in_steps, repeats)
     return floats
+
+
+def _decode(
+    plan: Plan, source: View, floats: cl.Buffer, file: str = _FILE, in_steps: bool = False, repeats: int = 1
+) -> None:
+    count, unit = source.info.num_elements, 1.0 if in_steps else source.info.scale
+    plan.launch(file, "decode", -(-count // _PIECE), *source.tensor, floats, count, repeats, unit, group_size=1)
 
 
 def room_for(plan: Plan, target: View) -> cl.Buffer:
@@ -48,3 +54,15 @@ def standing_in(plan: Plan, handles: Handles) -> Iterator[list[cl.Buffer]]:
     *sources, target = map(View.of, handles)
     yield (buffers := [*(decoded(plan, each) for each in sources), room_for(plan, target)])
     encode(plan, buffers[-1], target)
+
+
+def convert(plan: Plan, handles: Handles) -> bool:
+    """Gives the second tensor the real values of the first. False if the kernels do not suit them."""
+    source, target = map(View.of, handles)
+    if source.info.data_type is target.info.data_type is DataType.Float32 or not suits(plan, handles):
+        return False
+    if target.info.data_type is DataType.Float32:
+        _decode(plan, source, target.buffer)
+    else:
+        encode(plan, decoded(plan, source), target)
+    return True

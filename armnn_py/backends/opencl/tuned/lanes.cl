@@ -12,3 +12,6 @@ INLINED void store_some(global float *to, long count, long step, float8 values) 
     if (count >= 8 && step == 1) VECTOR_AT(float8, to) = values;
     else NOT_UNROLLED for (int lane = 0; lane < LESSER(count, 8); lane++) to[lane * step] = some.each[lane];
 }
+
+// A device that flushes compares a subnormal equal to 0, and here it then becomes 0. On others nothing changes.
+INLINED float8 as_compared(float8 x) { return x == 0.0f ? as_float8(as_uint8(x) & 0x80000000u) : x; }

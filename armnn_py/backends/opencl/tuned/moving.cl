@@ -1,15 +1,6 @@
 // A strided copy for a CPU. A work item takes a tile of two axes: `along` the target's rows, and `across` them.
 
-INLINED void copy_bytes(global uchar *to, global const uchar *from, long count) {
-#define COPY(type, at) VECTOR_AT(type, to + (at)) = VECTOR_AT(type, from + (at))
-// The last piece overlaps the one before it.
-#define IN_PIECES(type) { \
-    NOT_UNROLLED for (long at = 0; at + sizeof(type) < count; at += sizeof(type)) COPY(type, at); \
-    COPY(type, count - sizeof(type)); }
-    if (count >= 32) IN_PIECES(uint8)
-    else if (count >= 8) IN_PIECES(ulong)
-    else IN_PIECES(uchar)
-}
+#include "tuned/bytes.cl"
 
 // Three rounds of parting the even lanes from the odd ones transpose 8 by 8 elements.
 #define EIGHT(statement) UNROLLED for (int each = 0; each < 8; each++) statement

@@ -1,11 +1,11 @@
-"""Softmax, LogSoftmax, LayerNormalization and RmsNormalization on a CPU's vectors."""
+"""Softmax, LogSoftmax, and the normalisations of rows, on a CPU's vectors."""
 
 from armnn_py.backends.opencl.plan import Handles, Plan
 from armnn_py.backends.opencl.strided import View
 from armnn_py.backends.opencl.tuned import floats
 
 _LANES = 8
-_LAYERS = ("Softmax", "LogSoftmax", "LayerNormalization", "RmsNormalization")  # as in rows.cl
+_LAYERS = ("Softmax", "LogSoftmax", "LayerNormalization", "RmsNormalization", "L2Normalization")  # as in rows.cl
 
 
 def launch(
