@@ -119,6 +119,7 @@ def test_copies_at_every_tail_of_a_tile(start, data_type):
     [
         ("ArgMinMax", "reducing"),
         ("Attention", "attention"),
+        ("Comparison", "masks"),
         ("Dequantize", "floats"),
         ("GatedActivation", "curves"),
         ("Gather", "gather"),
@@ -128,6 +129,7 @@ def test_copies_at_every_tail_of_a_tile(start, data_type):
         ("Mean", "reducing"),
         ("Resize", "resize"),
         ("RotaryEmbedding", "rotary_embedding"),
+        ("Select", "masks"),
     ],
 )
 def test_the_default_suite_reaches_a_cpu_kernel(start, launched, layer, file):

@@ -3,6 +3,7 @@
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
 from armnn_py.backends.opencl.strided import View
 from armnn_py.backends.opencl.tuned import elementwise as tuned
+from armnn_py.backends.opencl.tuned import masks
 from armnn_py.backends.opencl.tuned.gpu import mapping
 from armnn_py.backends.strides import broadcast_strides, merged_axes
 from armnn_py.layers.binary import (
@@ -28,6 +29,8 @@ def binary(plan: Plan, descriptor: Broadcasting, inputs: Handles, outputs: Handl
         extents, *(broadcast_strides(each.info.shape, len(extents))[::-1] for each in inputs)
     )
     if plan.uses_cpu_kernels and tuned.launch_binary(plan, name, inputs[0], inputs[1], outputs[0], extents, *strides):
+        return
+    if masks.launch_comparison(plan, name, inputs, outputs[0], (extents, *strides)):
         return
     operation, target = _OPERATIONS.index(name), View.of(outputs[0])
     sources = [View.of(each).broadcast(target.shape) for each in inputs]

@@ -2,19 +2,19 @@
 kernel void cum_sum(INPUT(source), OUTPUT(target), long rows, long length, long inner, long exclusive, long reverse) {
     long row = get_global_id(0);
     if (row >= rows) return;
-    long first = row / inner * length * inner + row % inner;
-    float real = 0.0f;
-    ulong whole = 0;  // unsigned, so that it may wrap
-    for (long index = 0; index < length; index++) {
-        long at = first + (reverse ? length - 1 - index : index) * inner;
-        if (is_float_type(source_type)) {
-            float before = real;
-            real += LOAD(source, at);
-            STORE(target, at, exclusive ? before : real);
-        } else {
-            ulong before = whole;
-            whole += load_integer(source, at, source_type);
-            store_integer(target, at, target_type, exclusive ? before : whole);
-        }
+    long at = row / inner * length * inner + row % inner + (reverse ? length - 1 : 0) * inner;
+    long step = reverse ? -inner : inner;
+#define RUNNING_SUM(sum_type, load, store, type)                                    \
+    sum_type sum = 0;                                                               \
+    NOT_UNROLLED for (long index = 0; index < length; index++, at += step) {        \
+        sum_type before = sum;                                                      \
+        sum += load(source, at, type);                                              \
+        store(target, at, type, exclusive ? before : sum);                          \
+    }
+    switch (source_type) {
+        WITH(Float32, RUNNING_SUM(float, load_float, store_float, type))
+        WITH(Float16, RUNNING_SUM(float, load_float, store_float, type))
+        WITH(BFloat16, RUNNING_SUM(float, load_float, store_float, type))
+        default: { RUNNING_SUM(ulong, load_integer, store_integer, source_type) }  // unsigned, so that it may wrap
     }
 }
