@@ -1,13 +1,7 @@
 // Float32 elementwise layers for a CPU. A work item takes one piece of a row, eight elements at a time.
 
 #include "tuned/lanes.cl"
-
-#define PIECE 2048
-
-typedef union {
-    long8 all;
-    long each[8];
-} Longs;
+#include "tuned/pieces.cl"
 
 // In the order of the host's lists.
 enum { Linear, ReLu, BoundedReLu, LeakyReLu, HardSwish };
@@ -46,22 +40,18 @@ INLINED float8 power_of(float8 x, float8 y, bool is_one_exponent) {
 
 // Extents and strides start at the last axis, where a stride is 1, or 0 if the input repeats.
 kernel void combine_floats(global const float *first, global const float *second, global float *target, long operation,
-                           long rank, long8 extents, long8 first_strides, long8 second_strides) {
-    Longs extent = {extents}, first_stride = {first_strides}, second_stride = {second_strides};
-    long pieces = (extents.s0 + PIECE - 1) / PIECE, row = get_global_id(0) / pieces;
-    long begin = get_global_id(0) % pieces * PIECE, end = LESSER(begin + PIECE, extents.s0);
-    target += row * extents.s0;
-    for (long axis = 1; axis < rank; row /= extent.each[axis++]) {
-        first += row % extent.each[axis] * first_stride.each[axis];
-        second += row % extent.each[axis] * second_stride.each[axis];
-    }
+                           long8 extents, long8 first_strides, long8 second_strides) {
+    long length, start = piece_of(extents.s0, &length);
+    first += locate(start, 0, extents, first_strides);
+    second += locate(start, 0, extents, second_strides);
+    target += start;
     long first_step = first_strides.s0 != 0, second_step = second_strides.s0 != 0;
-#define COMBINE(formula)                                                        \
-    for (long at = begin; at < end; at += 8) {                                  \
-        float8 x = load_some(first + at * first_step, end - at, first_step);    \
-        float8 y = load_some(second + at * second_step, end - at, second_step); \
-        store_some(target + at, end - at, 1, formula);                          \
-    }                                                                           \
+#define COMBINE(formula)                                                           \
+    for (long at = 0; at < length; at += 8) {                                      \
+        float8 x = load_some(first + at * first_step, length - at, first_step);    \
+        float8 y = load_some(second + at * second_step, length - at, second_step); \
+        store_some(target + at, length - at, 1, formula);                          \
+    }                                                                              \
     break
     switch (operation) {
         case Add: COMBINE(x + y);

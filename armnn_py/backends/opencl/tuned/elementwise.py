@@ -8,7 +8,7 @@ from armnn_py.backends.opencl.tuned import floats
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.handles import TensorHandle
 
-# As in elementwise.cl and curves.cl.
+# As in pieces.cl, elementwise.cl and curves.cl.
 _PIECE = 2048
 _FUNCTIONS = ("Linear", "ReLu", "BoundedReLu", "LeakyReLu", "HardSwish")
 _OPERATIONS = ("Add", "Sub", "Mul", "Div", "Maximum", "Minimum", "SqDiff", "Power", "Prelu")
@@ -62,11 +62,15 @@ def launch_binary(
     handles = first, second, target
     if operation not in _OPERATIONS or not _takes(plan, handles):
         return False
-    pieces = -(-extents[0] // _PIECE) * prod(extents[1:])
     with floats.standing_in(plan, handles) as buffers:
-        arguments = *buffers, _OPERATIONS.index(operation), len(extents), extents, *steps
-        plan.launch("tuned/elementwise", "combine_floats", pieces, *arguments, group_size=1)
+        arguments = *buffers, _OPERATIONS.index(operation), extents, *steps
+        plan.launch("tuned/elementwise", "combine_floats", pieces(extents), *arguments, group_size=1)
     return True
+
+
+def pieces(extents: Shape) -> int:
+    """The work items of a kernel that calls `piece_of`. The extents start at the last axis."""
+    return -(-extents[0] // _PIECE) * prod(extents[1:])
 
 
 def _takes(plan: Plan, handles: Handles) -> bool:

@@ -1,15 +1,7 @@
 // Comparison and Select for a CPU. A work item takes one piece of a row, along which a stride is 0 or 1.
 
 #include "tuned/lanes.cl"
-
-#define PIECE 2048
-
-// Gives the index of the piece's first element, and its length.
-INLINED long piece_of(long row_length, long *length) {
-    long row = get_global_id(0), begin = take_along(&row, (row_length + PIECE - 1) / PIECE) * PIECE;
-    *length = LESSER(row_length - begin, PIECE);
-    return row * row_length + begin;
-}
+#include "tuned/pieces.cl"
 
 // Each of the four flags is the result for one relation. `unordered` is that for a NaN.
 kernel void compare_floats(global const float *first, global const float *second, global char *target, long less,
