@@ -302,9 +302,11 @@ class Conformance:
         """Lets pytest print one failure for each cause, and then ends with our summary."""
         if self._summary is None:
             return (yield)
-        failed = terminalreporter.stats.get("failed", [])
+        option, failed = self._config.option, terminalreporter.stats.get("failed", [])
+        if any(map(self._gatherer.record_of, failed)) and option.tbstyle not in ("no", "line"):
+            option.force_short_summary = True  # on a CI server, pytest would print each of our long messages twice
         shown = failed
-        if len(failed) > _TRACEBACKS_UP_TO and not self._config.option.armnn_all_failures:
+        if len(failed) > _TRACEBACKS_UP_TO and not option.armnn_all_failures:
             hidden = {id(record) for group in self._summary.groups for record in group.records[1:]}
             shown = [report for report in failed if id(self._gatherer.record_of(report)) not in hidden]
             terminalreporter.stats["failed"] = shown

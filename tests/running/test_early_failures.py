@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -39,6 +40,13 @@ def test_last_times_failure_runs_first_and_is_shown_before_the_rest(tmp_path):
     assert re.search(shown, output), output
     output, _, order = run(tmp_path, "--update", "--known-failures=known.txt", "-x")
     assert (order[:3], "first failure" in output) == ("124", False)
+
+
+@pytest.mark.parametrize("how", [[], ["--tb=no"]])
+def test_a_ci_server_gets_each_message_once(tmp_path, how):
+    write_backend(tmp_path, WRONG_AT_FOUR)
+    done = command(tmp_path, "test", "--backend=mine.py:Mine", *FOUR, "-x", *how, env=os.environ | {"CI": "true"})
+    assert done.stdout.count("repeat: armnn-py test") == 1, done.stdout
 
 
 @pytest.mark.parametrize("how", [[], ["--in-process"], ["-n1"]])
