@@ -60,6 +60,7 @@ class Census:
             self.left_out[case] = self._sizes[item]
         items[:] = [item for item in items if item not in large]
 
+    @pytest.hookimpl(tryfirst=True)  # last time's failures are tried in this hook too, and may be interrupted
     def pytest_collection_finish(self) -> None:
         self.selected = list(self.checks.values())
         if (output := getattr(self._config, "workeroutput", None)) is not None:

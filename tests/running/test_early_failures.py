@@ -67,3 +67,13 @@ def test_a_failure_that_comes_only_when_it_is_tried_first_stands(tmp_path):
     run(tmp_path)
     write_backend(tmp_path, HAS_STATE.replace("IS_WRONG", "size == 4 and not self.seen"))
     assert re.search(r"FAILED \S+-4-mixed", run(tmp_path)[0])
+
+
+def test_ctrl_c_while_failures_are_tried_leaves_a_report_that_says_so(tmp_path):
+    write_backend(tmp_path, WRONG_AT_FOUR)
+    run(tmp_path)
+    write_backend(tmp_path, "def run(self, *_):\n    os.kill(int(open('pid').read()), 2)\n    time.sleep(600)")
+    (tmp_path / "conftest.py").write_text("import os, pathlib\npathlib.Path('pid').write_text(str(os.getpid()))")
+    done = command(tmp_path, "test", "--backend=mine.py:Mine", *FOUR, "--report=r.json")
+    assert (done.returncode, "stopped before its end" in done.stdout) == (1, True), done.stdout
+    assert not read(tmp_path / "r.json")["succeeded"]
