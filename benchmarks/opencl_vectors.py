@@ -17,6 +17,9 @@ LOGITS, CACHE = (8, 32000), (1, 8, 2048, 128)
 INDICES = np.random.default_rng(0).integers(0, 8000, TOKENS[:2], np.int32)
 MASK = np.tri(128, 768, dtype=bool)
 CODES, STEP = np.random.default_rng(0).integers(0, 256, IMAGE, np.uint8), 2.0**-7
+WEIGHTS = np.random.default_rng(0).integers(-128, 128, (1024, 768), np.int8)
+SCALES = np.random.default_rng(0).choice(np.float32([0.5, 1, 2]), (1024, 24))
+ROWS = np.random.default_rng(0).permutation(2048)[:256, np.newaxis].astype(np.int32)
 PEERS_CONVENTIONS = ann.Conventions(approximate_activations=True)  # for the erf in its Gelu
 
 
@@ -48,6 +51,14 @@ def quantized(x):
     return (x / STEP).round_().clamp_(0, 255).to(torch.uint8)
 
 
+def quantized_in_blocks(x, scales):
+    return (x.view(*scales.shape, -1) / scales[..., None]).round_().clamp_(-128, 127).to(torch.int8).view(x.shape)
+
+
+def dequantized_in_blocks(x, scales):
+    return (x.view(*scales.shape, -1) * scales[..., None]).view(x.shape)
+
+
 def rotated(x, cos, sin):
     a, b = x.chunk(2, -1)
     return torch.cat([a * cos - b * sin, a * sin + b * cos], -1)
@@ -70,6 +81,11 @@ LAYERS = {
         ann.GatherDescriptor(),
         [(8000, 768), INDICES],
         lambda table, indices: functional.embedding(indices, table),
+    ),
+    "ScatterNd of 256 rows into 2,048": (
+        ann.ScatterNdDescriptor(),
+        [(2048, 768), ROWS, (256, 768)],
+        lambda x, rows, updates: x.index_put((rows[:, 0],), updates),
     ),
     "Resize to double, nearest, NCHW": (doubling("NearestNeighbor", "NCHW"), [(1, 64, 56, 56)], nearest),
     "Resize to double, nearest, NHWC": (doubling("NearestNeighbor", "NHWC"), [(1, 56, 56, 64)], in_nhwc(nearest)),
@@ -104,12 +120,22 @@ LAYERS = {
         in_nhwc(in_groups),
     ),
     "L2Normalization, NCHW": (ann.L2NormalizationDescriptor(), [IMAGE], functional.normalize),
+    "Normalization across 5 channels, NCHW": (
+        ann.NormalizationDescriptor(norm_size=5, alpha=2**-6, beta=0.75, k=2),
+        [IMAGE],
+        lambda x: functional.local_response_norm(x, 5, 5 * 2**-6, 0.75, 2),
+    ),
     "Mean of each plane, NCHW": (ann.MeanDescriptor(axis=(2, 3)), [IMAGE], lambda x: x.mean((2, 3))),
     "Mean of each plane, NHWC": (ann.MeanDescriptor(axis=(1, 2)), [PIXELS], lambda x: x.mean((1, 2))),
     "Reduce to each token's maximum": (
         ann.ReduceDescriptor(v_axis=(2,), reduce_operation="Max"),
         [TOKENS],
         lambda x: x.amax(2),
+    ),
+    "LogSumExp of logits": (
+        ann.ReduceDescriptor(v_axis=(1,), reduce_operation="LogSumExp"),
+        [LOGITS],
+        lambda x: x.logsumexp(1),
     ),
     "ArgMinMax of logits": (
         ann.ArgMinMaxDescriptor(function="Max", output_type="Signed64"),
@@ -137,6 +163,17 @@ LAYERS = {
     "Select": (ann.SelectDescriptor(), [MASK, TOKENS, (1,)], torch.where),
     "Quantize": (ann.QuantizeDescriptor(), [CODES * np.float32(STEP / 3)], quantized, "QAsymmU8"),
     "Dequantize": (ann.DequantizeDescriptor(), [CODES], lambda x: x * STEP),
+    "Quantize in blocks of 32": (
+        ann.QuantizeDescriptor(scaling="Scales", block_size=32),
+        [WEIGHTS / np.float32(3) * SCALES.repeat(32, 1), SCALES],
+        quantized_in_blocks,
+        "QSymmS8",
+    ),
+    "Dequantize in blocks of 32": (
+        ann.DequantizeDescriptor(scaling="Scales", block_size=32),
+        [WEIGHTS, SCALES],
+        dequantized_in_blocks,
+    ),
     "Cast from Float16": (ann.CastDescriptor(), [CODES.astype(np.float16)], lambda x: x.float()),
     "RotaryEmbedding": (ann.RotaryEmbeddingDescriptor(), [HEADS, (512, 32), (512, 32)], rotated),
     "Attention": (ann.AttentionDescriptor(), [HEADS] * 3, functional.scaled_dot_product_attention),
@@ -151,11 +188,14 @@ LAYERS = {
         lambda *each: functional.scaled_dot_product_attention(*each, enable_gqa=True),
     ),
 }
-TYPES = {"float32": "Float32", "float16": "Float16", "uint8": "QAsymmU8", "int32": "Signed32", "bool": "Boolean"}
+TYPES = {
+    "float32": "Float32", "float16": "Float16", "uint8": "QAsymmU8", "int8": "QSymmS8", "int32": "Signed32",
+    "bool": "Boolean",
+}  # fmt: skip
 
 
 def tensor(shape, data_type):
-    return ann.TensorInfo(shape, data_type, *[STEP] * ann.DataType(data_type).is_quantized)
+    return ann.TensorInfo(shape, data_type, *[STEP] * (data_type == "QAsymmU8"))
 
 
 def row(factory, work, descriptor, given, peer, output_type="Float32"):

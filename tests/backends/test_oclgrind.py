@@ -25,7 +25,7 @@ TUNED = (
     "Pooling2d Pooling3d",
     "Convolution2d Convolution3d DepthwiseConvolution2d TransposeConvolution2d FullyConnected BatchMatMul",
     "Pad Tile Transpose StridedSlice Softmax RmsNormalization BatchNormalization",
-    "Reduce ArgMinMax InstanceNormalization GroupNormalization L2Normalization Gather GatherNd Resize",
+    "Reduce ArgMinMax InstanceNormalization GroupNormalization L2Normalization Gather GatherNd ScatterNd Resize",
     "Attention RotaryEmbedding GatedActivation Quantize Dequantize Comparison Select",
     "Activation ElementwiseBinary Prelu ConvertFp32ToFp16 ConvertFp32ToBf16",
 )

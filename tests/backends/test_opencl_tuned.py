@@ -9,6 +9,7 @@ import armnn_py as ann
 from armnn_py.backends.opencl import plan
 from armnn_py.executing.execution import prepare
 from armnn_py.layer_tests import default_cases
+from armnn_py.layers.block_scales import ELEMENT_TYPES
 from armnn_py.timing.bench import Resident
 
 
@@ -114,6 +115,43 @@ def test_copies_at_every_tail_of_a_tile(start, data_type):
             ann.run_case(factory, make_case(descriptor, values, data_type)).assert_passed()
 
 
+@pytest.mark.parametrize("data_type", [str(each) for each in ELEMENT_TYPES])
+def test_blocks_that_straddle_the_pieces_of_a_row(start, launched, data_type):
+    factory, random = start("specialised"), np.random.default_rng(0)
+    shape, has_zeros = (3, 4111), not ann.DataType(data_type).is_float
+    reals, elements = ann.TensorInfo(shape, "Float32"), ann.TensorInfo(shape, data_type)
+    codes = random.integers(0, 7, shape).astype(elements.data_type.dtype)
+    for block_size, counts in (7, (3, 588)), (3000, (3, 2)), (2, (2, 4111)), (0, (3, 1)):
+        tables = [random.uniform(0.5, 2, counts).astype(np.float32), *[codes[: counts[0], : counts[1]]] * has_zeros]
+        infos = [ann.TensorInfo(counts, each) for each in ("Float32", data_type)[: len(tables)]]
+        settings = {"scaling": "ScalesAndZeroPoints" if has_zeros else "Scales", "block_size": block_size}
+        for kind, source, target, values in (
+            (ann.QuantizeDescriptor, reals, elements, random.normal(0, 4, shape).astype(np.float32)),
+            (ann.DequantizeDescriptor, elements, reals, codes),
+        ):
+            case = ann.Case("tuned", kind(**settings), ann.WorkloadInfo([source, *infos], [target]), [values, *tables])
+            ann.run_case(factory, case).assert_passed()
+    assert set(launched) == {"tuned/block_scales" if factory._device.is_cpu else "block_scales"}
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_a_scale_for_each_slice_along_any_axis(start, launched, axis):
+    factory, random, shape = start("specialised"), np.random.default_rng(0), (2, 3, 2051)
+    scales = random.uniform(0.5, 2, shape[axis]).tolist()
+    reals, codes = (
+        ann.TensorInfo(shape, "Float16"),
+        ann.TensorInfo(shape, "QSymmS8", scales=scales, quantization_dim=axis),
+    )
+    for descriptor, source, target in (
+        (ann.QuantizeDescriptor(), reals, codes),
+        (ann.DequantizeDescriptor(), codes, reals),
+    ):
+        values = random.uniform(-128, 128, shape).astype(source.data_type.dtype)
+        case = ann.Case("tuned", descriptor, ann.WorkloadInfo([source], [target]), [values])
+        ann.run_case(factory, case).assert_passed()
+    assert set(launched) == {"tuned/block_scales" if factory._device.is_cpu else "quantize"}
+
+
 @pytest.mark.parametrize(
     ("layer", "file"),
     [
@@ -129,6 +167,7 @@ def test_copies_at_every_tail_of_a_tile(start, data_type):
         ("Mean", "reducing"),
         ("Resize", "resize"),
         ("RotaryEmbedding", "rotary_embedding"),
+        ("ScatterNd", "gather"),
         ("Select", "masks"),
     ],
 )

@@ -6,7 +6,7 @@
     global const void *source, int source_type, TABLE(scales), TABLE(zeros), TENSOR_SCALE, \
     global void *target, int target_type, long has_zeros, long8 shape, long count
 
-float load_number(global const void *data, size_t index, int type) {
+INLINED float load_number(global const void *data, size_t index, int type) {
     return is_any_float(type) ? load_any_float(data, index, type) : (float)(int)load_any_integer(data, index, type);
 }
 
@@ -29,20 +29,24 @@ kernel void dequantize_blocks(BLOCKS) {
     store_float(target, index, target_type, has_tensor_scale ? value * *tensor_scale : value);
 }
 
+INLINED void store_steps(global void *target, long index, int type, float value, float unit, float zero, float lowest,
+                         float highest) {
+    float steps = value == 0.0f ? value : value / unit;  // a block of zeros may have a scale of 0
+    if (is_small_float(type)) {
+        store_any_float(target, index, type, steps != steps ? steps : CLAMPED(steps, lowest, highest));
+        return;
+    }
+    steps = CLAMPED(steps, -0x1p20f, 0x1p20f);
+    float rest = steps - (int)steps;
+    store_any_integer(target, index, type, (int)steps + (rest >= 0.5f) - (rest <= -0.5f) + (int)zero);
+}
+
 kernel void quantize_blocks(BLOCKS, float lowest, float highest) {
     long index = get_global_id(0);
     if (index >= count) return;
     float value = load_float(source, index, source_type), unit = LOOK_UP(scales);
     if (has_tensor_scale) unit *= *tensor_scale;
-    float steps = value == 0.0f ? value : value / unit;  // a block of zeros may have a scale of 0
-    if (is_small_float(target_type)) {
-        store_any_float(target, index, target_type, isnan(steps) ? steps : CLAMPED(steps, lowest, highest));
-        return;
-    }
-    steps = CLAMPED(steps, -0x1p20f, 0x1p20f);
-    float rest = steps - (int)steps;
-    int whole = (int)steps + (rest >= 0.5f) - (rest <= -0.5f);
-    store_any_integer(target, index, target_type, has_zeros ? whole + (int)LOOK_UP(zeros) : whole);
+    store_steps(target, index, target_type, value, unit, has_zeros ? LOOK_UP(zeros) : 0.0f, lowest, highest);
 }
 
 // One work item for each block. A power of two is doubled if the fraction of the block's peak is above `limit`.
@@ -60,12 +64,13 @@ kernel void choose_scales(global const void *source, int source_type, TENSOR_SCA
     }
 
     float peak = 0.0f;
-    NOT_UNROLLED for (long element = 0; element < size; element++) {
+    NOT_UNROLLED for (long element = 0; element < size; element += lengths[0]) {
         long at = start;
         rest = element;
         stride = 1;
         NOT_UNROLLED for (int axis = 0; rest; stride *= extents[axis++]) at += take_along(&rest, lengths[axis]) * stride;
-        peak = fmax(peak, fabs(load_float(source, at, source_type)));
+        NOT_UNROLLED for (long end = at + lengths[0]; at < end; at++)
+            peak = fmax(peak, fabs(load_float(source, at, source_type)));
     }
 
     float scale = peak / largest_element;

@@ -1,6 +1,6 @@
 """Scales that are tensors. A product dequantizes its factors first, and then runs as one of floats."""
 
-from math import frexp
+from math import frexp, prod
 from typing import Any
 
 from armnn_py.backends.opencl.plan import Handles, Plan
@@ -14,6 +14,7 @@ from armnn_py.layers.block_scales import BlockScaled, Operand
 from armnn_py.layers.quantize import QuantizeDescriptor, Recoding, ScaleRule
 
 _FILE = "block_scales"
+_PIECE, _SHORTEST_ROW = 2048, 16  # for a CPU's kernels; the first as in pieces.cl
 
 
 def real_views(plan: Plan, descriptor: Descriptor, inputs: Handles) -> list[View]:
@@ -25,28 +26,59 @@ def real_views(plan: Plan, descriptor: Descriptor, inputs: Handles) -> list[View
         if operand.scales is not None:
             shape = operand.elements.info.shape
             views[index] = View.scratch(plan, TensorInfo(shape, DataType.Float32), shape)
-            _launch(plan, "dequantize_blocks", descriptor, operand, views[index])
+            _launch(plan, "dequantize", descriptor, operand, views[index])
     return views
 
 
 def recode_blocks(plan: Plan, descriptor: Recoding, inputs: Handles, outputs: Handles) -> None:
     (operand,), (target, *chosen) = descriptor.operands(inputs), outputs
     if not isinstance(descriptor, QuantizeDescriptor):
-        return _launch(plan, "dequantize_blocks", descriptor, operand, View.of(target))
+        return _launch(plan, "dequantize", descriptor, operand, View.of(target))
     for scales in chosen:
         operand = operand._replace(scales=scales)
         _choose_scales(plan, descriptor, operand, scales, target.info.data_type)
-    limits = map(float, target.info.data_type.limits)
-    return _launch(plan, "quantize_blocks", descriptor, operand, View.of(target), *limits)
+    return _launch(plan, "quantize", descriptor, operand, View.of(target))
 
 
-def _launch(
-    plan: Plan, name: str, descriptor: BlockScaled, operand: Operand[TensorHandle], target: View, *others: Any
-) -> None:
-    shape, count = operand.elements.info.shape, target.info.num_elements
+def recode_slices(plan: Plan, source: TensorHandle, target: TensorHandle) -> bool:
+    """Between floats and a per-axis tensor, whose slices are blocks. False if a CPU's kernels do not suit them."""
+    name, info = ("quantize", target.info) if source.info.data_type.is_float else ("dequantize", source.info)
+    if info.quantization_dim is None or not (source.info.data_type.is_float or target.info.data_type.is_float):
+        return False
+    slices, inner = info.shape[info.quantization_dim], prod(info.shape[info.quantization_dim + 1 :])
+    outer = info.num_elements // slices // inner
+    axes = [(inner, inner, 0)] * (inner > 1) + [(slices, 1, 1), (outer, outer, 0)]
+    extents, runs, strides = zip(*axes, strict=True)
+    if not _suits_a_cpu(plan, extents):
+        return False
+    table = plan.device.upload(info.scale_array.ravel()), DataType.Float32, runs, strides
+    sources = *_typed(source), *table, *table, source.buffer, False  # it has no zero points and no tensor scale
+    _launch_tensors(plan, name, sources, View.of(target), False, extents)
+    return True
+
+
+def _suits_a_cpu(plan: Plan, extents: Shape) -> bool:
+    return prod(extents[:1]) >= _SHORTEST_ROW and plan.uses_cpu_kernel(prod(extents))
+
+
+def _launch(plan: Plan, name: str, descriptor: BlockScaled, operand: Operand[TensorHandle], target: View) -> None:
     tables = [part for each in operand[1:3] for part in _table(descriptor, each, operand.elements)]
-    tensors = *_typed(operand.elements), *tables, *_tensor_scale(operand), target.buffer, target.info.data_type
-    plan.launch(_FILE, name, count, *tensors, operand.zero_points is not None, shape[::-1], count, *others)
+    sources = *_typed(operand.elements), *tables, *_tensor_scale(operand)
+    _launch_tensors(plan, name, sources, target, operand.zero_points is not None, operand.elements.info.shape[::-1])
+
+
+def _launch_tensors(
+    plan: Plan, name: str, sources: tuple[Any, ...], target: View, has_zeros: bool, extents: Shape
+) -> None:
+    """The innermost extent comes first."""
+    count, data_type = prod(extents), target.info.data_type
+    limits = map(float, data_type.limits) if name == "quantize" else ()
+    arguments = *sources, target.buffer, data_type, has_zeros, extents, count, *limits
+    if _suits_a_cpu(plan, extents):
+        pieces = count // extents[0] * -(-extents[0] // _PIECE)
+        plan.launch(f"tuned/{_FILE}", f"{name}_pieces", pieces, *arguments, group_size=1)
+    else:
+        plan.launch(_FILE, f"{name}_blocks", count, *arguments)
 
 
 def _choose_scales(

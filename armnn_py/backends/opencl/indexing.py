@@ -41,8 +41,15 @@ def scatter_nd(plan: Plan, descriptor: ScatterNdDescriptor, inputs: Handles, out
     keys, count = calculate_gather_nd_key_indices(target.info, indices.info), target.info.num_elements
     if keys.W >= 2**31:
         raise UnsupportedLayerError("the kernel counts the tuples of indices in 31 bits")
-    rows, sizes = count // keys.C, (count, keys.C, target.info.data_type.dtype.itemsize)
+    rows, item_size = count // keys.C, target.info.data_type.dtype.itemsize
     chains = plan.device.allocate(4 * rows), plan.device.allocate(4 * keys.W)
     plan.launch("indexing", "chain", 1, indices, *chains, target.info.shape, keys.ND, rows, keys.W, group_size=1)
-    settings = list(ScatterNdFunction).index(descriptor.function), descriptor.input_enabled
-    plan.launch("indexing", "scatter", count, source, *chains, updates, target, *sizes, *settings)
+    replaces = descriptor.function is ScatterNdFunction.Update and descriptor.input_enabled
+    if replaces and not target.info.data_type.is_quantized and plan.uses_cpu_kernel(count):
+        buffers, run = (source.buffer, *chains, updates.buffer, target.buffer), -(-_PIECE // keys.C)
+        plan.launch(
+            "tuned/gather", "update_rows", -(-rows // run), *buffers, rows, run, keys.C * item_size, group_size=1
+        )
+    else:
+        settings = list(ScatterNdFunction).index(descriptor.function), descriptor.input_enabled
+        plan.launch("indexing", "scatter", count, source, *chains, updates, target, count, keys.C, item_size, *settings)

@@ -3,7 +3,7 @@
 from math import prod
 from typing import Any
 
-from armnn_py.backends.opencl.block_scales import recode_blocks
+from armnn_py.backends.opencl.block_scales import recode_blocks, recode_slices
 from armnn_py.backends.opencl.plan import Handles, Plan, launches
 from armnn_py.backends.opencl.tuned import floats
 from armnn_py.core.handles import TensorHandle
@@ -16,6 +16,8 @@ def recode(plan: Plan, descriptor: Recoding, inputs: Handles, outputs: Handles) 
         return recode_blocks(plan, descriptor, inputs, outputs)
     (source,), (target,) = inputs, outputs
     if source.info.quantization_dim is target.info.quantization_dim is None and floats.convert(plan, [source, target]):
+        return None
+    if recode_slices(plan, source, target):
         return None
     count = source.info.num_elements
     return plan.launch("quantize", "recode", count, *_side(plan, source), *_side(plan, target), count)

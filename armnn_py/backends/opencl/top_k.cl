@@ -6,7 +6,7 @@ INLINED long key_of(global const void *source, long at, int type) {
     return bits < 0 ? -size : size;
 }
 
-bool is_worse(global const void *source, int type, long first, long inner, long largest, long one, long other) {
+INLINED bool is_worse(global const void *source, int type, long first, long inner, long largest, long one, long other) {
     long x = key_of(source, first + one * inner, type), y = key_of(source, first + other * inner, type);
     return x == y ? one > other : largest ? x < y : x > y;
 }

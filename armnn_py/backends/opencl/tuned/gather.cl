@@ -1,4 +1,4 @@
-// Gather and GatherNd for a CPU. A work item copies a run of the target's rows.
+// Gather, GatherNd and ScatterNd's Update for a CPU. A work item copies a run of the target's rows.
 
 #include "index_tuples.cl"
 #include "tuned/bytes.cl"
@@ -13,5 +13,16 @@ kernel void gather_rows(global const uchar *source, INPUT(indices), global uchar
         if (length == 1) copy_element(target, at, source, from, item_size);
         else copy_bytes(target + at * size, source + from * size, size);
         if (++tuple == tuples) tuple = 0, outer++;
+    }
+}
+
+// A row of `size` bytes comes from the last tuple of its chain, or else from the source.
+kernel void update_rows(global const uchar *source, global const int *firsts, global const int *nexts,
+                        global const uchar *updates, global uchar *target, long rows, long run, long size) {
+    long first = get_global_id(0) * run;
+    NOT_UNROLLED for (long row = first; row < LESSER(first + run, rows); row++) {
+        global const uchar *from = source + row * size;
+        NOT_UNROLLED for (long tuple = firsts[row]; tuple >= 0; tuple = nexts[tuple]) from = updates + tuple * size;
+        copy_bytes(target + row * size, from, size);
     }
 }

@@ -2,6 +2,7 @@
 // A work item keeps 32 partial results: of one row if `inner` is 1, and otherwise of 32 rows that lie side by side.
 
 #include "reduce_operations.cl"
+#include "tuned/functions.cl"
 #include "tuned/lanes.cl"
 
 #define WIDTH 32
@@ -54,15 +55,20 @@ kernel void reduce_rows(global const float *source, global const float *centres,
     Walk walk = walk_of(length, inner);
     bool squares = operation == L2 || operation == SumSquare || operation == Variance;
     float neutral = operation == Max || operation == Min ? NAN : operation == Prod ? 1.0f : -0.0f;
-    Strip spare, done;  // a spare lane's term changes no total
+    Strip centre, spare, done;  // a spare lane's term changes no total
     float8 x[WIDTH / 8], totals[WIDTH / 8];
-    EACH_PART spare.parts[part] = totals[part] = neutral;
-    NOT_UNROLLED for (long lane = 0; operation == Variance && lane < (inner == 1 ? WIDTH : walk.lanes); lane++)
-        spare.each[lane] = centres[inner == 1 ? walk.row * copies : walk.row + lane];
+    EACH_PART centre.parts[part] = totals[part] = neutral;
+    if (operation == Variance || operation == LogSumExp)
+        NOT_UNROLLED for (long lane = 0; lane < (inner == 1 ? WIDTH : walk.lanes); lane++) {
+            float own = centres[inner == 1 ? walk.row * copies : walk.row + lane];
+            centre.each[lane] = operation == LogSumExp && (own == INFINITY || own == -INFINITY) ? 0.0f : own;
+        }
+    EACH_PART spare.parts[part] = operation == LogSumExp ? (float8)-INFINITY : centre.parts[part];
 
     NOT_UNROLLED for (long step = 0; step < walk.steps; step++) {
         load_strip(x, source, walk, step, &spare);
-        if (squares) EACH_PART x[part] -= spare.parts[part], x[part] *= x[part];
+        if (squares) EACH_PART x[part] -= centre.parts[part], x[part] *= x[part];
+        if (operation == LogSumExp) EACH_PART x[part] = exp8(x[part] - centre.parts[part]);
         if (operation == L1) EACH_PART x[part] = as_float8(as_uint8(x[part]) & 0x7FFFFFFFu);
         if (operation == Max) EACH_PART totals[part] = joined(Max, totals[part], x[part]);
         else if (operation == Min) EACH_PART totals[part] = joined(Min, totals[part], x[part]);
@@ -77,6 +83,7 @@ kernel void reduce_rows(global const float *source, global const float *centres,
     EACH_PART done.parts[part] = as_compared(totals[part]);
     NOT_UNROLLED for (long at = 0; at < (inner == 1 ? copies : walk.lanes); at++) {
         float total = done.each[inner == 1 ? 0 : at];
+        if (operation == LogSumExp) total = centre.each[at] + log(total);
         bool is_mean = operation == Mean || operation == Variance;
         target[walk.row * copies + at] = is_mean ? total / length : operation == L2 ? sqrt(total) : total;
     }

@@ -14,12 +14,15 @@ _OPERATIONS = (*ReduceOperation, "Variance")
 
 
 def launch(plan: Plan, operation: ReduceOperation, source: TensorHandle, target: TensorHandle, reduced: View) -> bool:
-    """False if the kernel lacks the operation or the type, or if the reduced axes are not adjacent."""
+    """False if the kernel lacks the type, or if the reduced axes are not adjacent."""
     (length, *others), (inner, *_) = reduced.axes
-    if others or length == 1 or operation is ReduceOperation.LogSumExp or not floats.suits(plan, [source, target]):
+    if others or length == 1 or not floats.suits(plan, [source, target]):
         return False
+    shape, maxima = (target.info.num_elements // inner, length, inner), None
     with floats.standing_in(plan, [source, target]) as (terms, totals):
-        reduce_rows(plan, operation, terms, totals, (target.info.num_elements // inner, length, inner))
+        if operation is ReduceOperation.LogSumExp:
+            reduce_rows(plan, "Max", terms, maxima := plan.device.allocate(4 * target.info.num_elements), shape)
+        reduce_rows(plan, operation, terms, totals, shape, maxima)
     return True
 
 
@@ -32,7 +35,7 @@ def reduce_rows(
     centres: cl.Buffer | None = None,
     copies: int = 1,
 ) -> None:
-    """Of floats. "Variance" is the mean square of their distance from `centres`, which is laid out like the target."""
+    """Of floats. `centres` is laid out like the target, and has the means for "Variance" or LogSumExp's maxima."""
     outer, length, inner = shape
     arguments = source, centres or source, target, _OPERATIONS.index(operation), length, inner, copies
     plan.launch(_FILE, "reduce_rows", outer * -(-inner // _WIDTH), *arguments, group_size=1)
