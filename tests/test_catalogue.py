@@ -5,7 +5,7 @@ After adding cases, run this file as a script, with layer names or none, to pin 
 
 import sys
 import textwrap
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from hashlib import sha256
 from itertools import product
@@ -13,6 +13,7 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
+import pytest
 from support import unsized_cases
 
 import armnn_py as ann
@@ -23,6 +24,7 @@ from armnn_py.layer_tests.cases import fuzz_targets
 from armnn_py.layer_tests.catalogue import chosen_layers
 from armnn_py.layer_tests.sizes import is_sized
 from armnn_py.reference.expectation import is_nan
+from armnn_py.specimens.float32 import Float32Backend
 
 PINNED = Path(__file__).parent / "case_digests"
 
@@ -93,6 +95,22 @@ def test_every_type_pair_is_converted_and_narrow_sources_exhaustively():
 def test_only_the_cases_so_named_quantize_nan():
     for case in unsized_cases("Quantize"):
         assert np.any(is_nan(case.inputs[0])) == ("-nan-" in case.name)
+
+
+@pytest.mark.parametrize("layer", ["Quantize", "Dequantize"])
+@pytest.mark.parametrize("bits", [8, 16])
+def test_a_channels_number_that_wraps_shows_in_its_scale(layer, bits):
+    def wrapped(info):
+        return replace(info, scales=tuple(np.resize(info.scales[: 2**bits], len(info.scales)))) if info.scales else info
+
+    class Wraps(Float32Backend):
+        def run(self, descriptor, inputs, info):
+            sides = (list(map(wrapped, each)) for each in (info.input_infos, info.output_infos))
+            return super().run(descriptor, inputs, ann.WorkloadInfo(*sides))
+
+    cases = [case for case in default_cases(layer) if "-axis" in case.name and "Float32" in case.name]
+    caught = next(case for case in cases if not ann.run_case(Wraps(), case).passed)
+    assert ann.run_case(Float32Backend(), caught).passed
 
 
 @cache

@@ -1,6 +1,7 @@
 """Quantize and Dequantize."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 
 from hypothesis import strategies as st
@@ -24,6 +25,11 @@ from armnn_py.layer_tests.sizes.sizer import Sizer
 from armnn_py.layers.quantize import DequantizeDescriptor, QuantizeDescriptor
 
 _PER_AXIS_SHAPES: tuple[Shape, ...] = ((19,), (4, 4), (3, 17, 5), (8, 3, 3, 16), (2, 3, 2, 5, 4))
+# With the axis of their channels: dense layers, convolutions, a depthwise one, a vocabulary, and an image.
+_MODELS_PER_AXIS: tuple[tuple[Shape, int], ...] = (
+    ((1000, 768), 0), ((300, 4099), 1), ((256, 3, 3, 128), 0), ((64, 7, 7, 3), 0), ((1280, 320, 1, 1), 0),
+    ((1, 3, 3, 1152), 3), ((70_001, 16), 0), ((2, 24, 56, 56), 1),
+)  # fmt: skip
 
 
 @cases_for(QuantizeDescriptor, DequantizeDescriptor)
@@ -56,21 +62,40 @@ def _per_tensor(descriptor: Descriptor, source: DataType, target: DataType) -> I
 
 def _per_axis(descriptor: Descriptor, source: DataType, target: DataType) -> Iterator[Case]:
     for shape in _PER_AXIS_SHAPES:
-        for axis, extent in enumerate(shape):
-            # Every third scale is a power of two, where ties must follow the declared rule.
-            scales = [2.0 ** -(index % 4) if index % 3 == 0 else 0.11 + 0.07 * index for index in range(extent)]
-            source_info, target_info = (
-                TensorInfo(shape, each, scales=tuple(scales[::order]), quantization_dim=axis)
-                if each is DataType.QSymmS8
-                else quantized(shape, each, 0.25, 120)
-                for each, order in ((source, 1), (target, -1))
-            )
-            yield _case(descriptor, source_info, target_info, "mixed", f"axis{axis}")
+        for axis in range(len(shape)):
+            yield _case(descriptor, *_along(axis, shape, source, target), "mixed", f"axis{axis}")
+    if source.is_float or target.is_float:
+        for shape, axis in _MODELS_PER_AXIS:
+            infos = _along(axis, shape, source, target)
+            yield _case(descriptor, *infos, "mixed", f"axis{axis}", words=("sized", "model"), suite=2)
 
 
-def _case(descriptor: Descriptor, source: TensorInfo, target: TensorInfo, aim: str, quantization: str) -> Case:
+def _along(axis: int, shape: Shape, source: DataType, target: DataType) -> tuple[TensorInfo, TensorInfo]:
+    def side(data_type: DataType, order: int) -> TensorInfo:
+        is_per_axis = data_type is DataType.QSymmS8
+        return _with_scales(shape, axis, order) if is_per_axis else quantized(shape, data_type, 0.25, 120)
+
+    return side(source, 1), side(target, -1)
+
+
+@cache
+def _with_scales(shape: Shape, axis: int, order: int) -> TensorInfo:
+    """Every third scale is a power of two, where ties must follow the declared rule. The others' period is a prime."""
+    scales = [2.0 ** -(index % 4) if index % 3 == 0 else 0.11 + 0.07 * (index % 251) for index in range(shape[axis])]
+    return TensorInfo(shape, DataType.QSymmS8, scales=tuple(scales[::order]), quantization_dim=axis)
+
+
+def _case(
+    descriptor: Descriptor,
+    source: TensorInfo,
+    target: TensorInfo,
+    aim: str,
+    quantization: str,
+    words: tuple[str, ...] = (),
+    suite: int = 1,
+) -> Case:
     types = f"{source.data_type}-to-{target.data_type}"
-    name = f"{descriptor.layer_type}-{types}-{dims(source.shape)}-{aim}-{quantization}"
+    name = "-".join([descriptor.layer_type, types, *words, dims(source.shape), aim, quantization])
 
     def data() -> list[Array]:
         if aim == "exhaustive":
@@ -78,7 +103,7 @@ def _case(descriptor: Descriptor, source: TensorInfo, target: TensorInfo, aim: s
             return [without_nan(values) if target.data_type.is_quantized else values]
         return [values_in_steps(Entropy(name), source, target, aim)]
 
-    return Case(name, descriptor, WorkloadInfo((source,), (target,)), data)
+    return Case(name, descriptor, WorkloadInfo((source,), (target,)), data, suite=suite)
 
 
 _EIGHT_BITS = (DataType.QAsymmS8, DataType.QAsymmU8)

@@ -158,6 +158,7 @@ def test_a_scale_for_each_slice_along_any_axis(start, launched, axis):
         ("ArgMinMax", "reducing"),
         ("Attention", "attention"),
         ("Comparison", "masks"),
+        ("Dequantize", "block_scales"),
         ("Dequantize", "floats"),
         ("GatedActivation", "curves"),
         ("Gather", "gather"),
