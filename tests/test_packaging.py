@@ -39,6 +39,7 @@ def test_an_authors_backend_beside_their_own_reference_py(site, tmp_path):
 
     def run():
         program = [site / "bin/armnn-py", "test", "-k", "Pooling3d and Max-Float32", "--backend", "mine.py:MaxPool"]
+        program.append("--max-bytes=100kB")
         environment = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
         return subprocess.run(program, cwd=tmp_path, env=environment, capture_output=True, text=True)
 

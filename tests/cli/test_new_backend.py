@@ -42,7 +42,7 @@ def test_the_package_installs_and_passes(language, tmp_path):
     python("-m", "pip", "install", "--no-index", "--no-build-isolation", "--target", "site", "./My-NPU")
     shutil.rmtree("My-NPU")
     arguments = [*command.split()[1:], "--case", "*-Max-Float32-*", "--case", "*-L2-Float32-*-global-*"]
-    output = python("-m", "armnn_py", *arguments, PYTHONPATH=str(tmp_path / "site"))
+    output = python("-m", "armnn_py", *arguments, "--max-bytes=1MB", PYTHONPATH=str(tmp_path / "site"))
     assert re.search(r"layer +My-NPU\n(.*\n)*Pooling2d +\d{3,} passed, \d+ unsupported", output)
 
 
