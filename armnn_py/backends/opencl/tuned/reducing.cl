@@ -65,10 +65,13 @@ kernel void reduce_rows(global const float *source, global const float *centres,
         }
     EACH_PART spare.parts[part] = operation == LogSumExp ? (float8)-INFINITY : centre.parts[part];
 
-    NOT_UNROLLED for (long step = 0; step < walk.steps; step++) {
+    // LogSumExp has a loop of its own, to keep the common one short.
+    if (operation == LogSumExp) NOT_UNROLLED for (long step = 0; step < walk.steps; step++) {
         load_strip(x, source, walk, step, &spare);
-        if (squares) EACH_PART x[part] -= centre.parts[part], x[part] *= x[part];
-        if (operation == LogSumExp) EACH_PART x[part] = exp8(x[part] - centre.parts[part]);
+        EACH_PART totals[part] += exp8(x[part] - centre.parts[part]);
+    } else NOT_UNROLLED for (long step = 0; step < walk.steps; step++) {
+        load_strip(x, source, walk, step, &spare);
+        if (squares) EACH_PART x[part] -= spare.parts[part], x[part] *= x[part];
         if (operation == L1) EACH_PART x[part] = as_float8(as_uint8(x[part]) & 0x7FFFFFFFu);
         if (operation == Max) EACH_PART totals[part] = joined(Max, totals[part], x[part]);
         else if (operation == Min) EACH_PART totals[part] = joined(Min, totals[part], x[part]);
