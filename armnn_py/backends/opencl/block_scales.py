@@ -5,6 +5,7 @@ from typing import Any
 
 from armnn_py.backends.opencl.plan import Handles, Plan
 from armnn_py.backends.opencl.strided import View
+from armnn_py.backends.opencl.tuned.elementwise import pieces
 from armnn_py.backends.strides import broadcast_strides
 from armnn_py.core.data_types import DataType, Shape
 from armnn_py.core.descriptor import Descriptor
@@ -14,7 +15,7 @@ from armnn_py.layers.block_scales import BlockScaled, Operand
 from armnn_py.layers.quantize import QuantizeDescriptor, Recoding, ScaleRule
 
 _FILE = "block_scales"
-_PIECE, _SHORTEST_ROW = 2048, 16  # for a CPU's kernels; the first as in pieces.cl
+_SHORTEST_ROW = 16  # for a CPU's kernels
 
 
 def real_views(plan: Plan, descriptor: Descriptor, inputs: Handles) -> list[View]:
@@ -75,8 +76,7 @@ def _launch_tensors(
     limits = map(float, data_type.limits) if name == "quantize" else ()
     arguments = *sources, target.buffer, data_type, has_zeros, extents, count, *limits
     if _suits_a_cpu(plan, extents):
-        pieces = count // extents[0] * -(-extents[0] // _PIECE)
-        plan.launch(f"tuned/{_FILE}", f"{name}_pieces", pieces, *arguments, group_size=1)
+        plan.launch(f"tuned/{_FILE}", f"{name}_pieces", pieces(extents), *arguments, group_size=1)
     else:
         plan.launch(_FILE, f"{name}_blocks", count, *arguments)
 
